@@ -1,0 +1,96 @@
+"""A finished grade: the one record that every renderer reads."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal[
+    "passed",
+    "wrong",
+    "raised",
+    "missing",
+    "forbidden",
+    "time_limit",
+    "memory_limit",
+    "output_limit",
+    "crashed",
+    "skipped",
+    "grader_error",
+]
+
+# From the least secret to the most.
+Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
+
+
+def total(points: Iterable[float]) -> float:
+    """Add points as the decimals they were written as, so that ten times 0.1 is 1."""
+    return float(sum(Decimal(repr(each)) for each in points))
+
+
+class CostCurve(Struct, frozen=True):
+    """The cost of the student's weights and of the reference's, by iteration. None is not a finite number."""
+
+    iterations: tuple[int, ...]
+    actual: tuple[float | None, ...]
+    expected: tuple[float | None, ...]
+
+
+class CheckResult(Struct, frozen=True):
+    """One check of one submission. `feedback` is plain text, to be shown in a fixed-width font."""
+
+    id: str
+    title: str
+    visibility: Visibility
+    verdict: Verdict
+    score: float
+    max_score: float
+    feedback: str = ""
+    mistakes: tuple[str, ...] = ()
+    # Equal for submissions that gave the same wrong numbers which no mistake explains; for staff alone.
+    fingerprint: str = ""
+    # Only on a failed visible descent check whose numbers may be shown.
+    curve: CostCurve | None = None
+
+
+class Standing(Struct, frozen=True):
+    """A leaderboard entry: an error on held-out data, so lower is better. None when there is no answer."""
+
+    name: str
+    value: float | None
+
+
+class Report(Struct, frozen=True):
+    """The grade of one submission, with every check of the rubric in the rubric's order.
+
+    `advice` and `notes` are for the student and depend on visible checks alone.
+    """
+
+    title: str
+    checks: tuple[CheckResult, ...]
+    # The one thing to fix first.
+    advice: str = ""
+    # Which files were used, and what in them was skipped.
+    notes: tuple[str, ...] = ()
+    # Several files could be the submission, so nothing was graded and a person must choose.
+    ambiguous: bool = False
+    # The grader's own failure, for staff alone. When set, the score is not a grade.
+    error: str = ""
+    standing: Standing | None = None
+
+    @property
+    def score(self) -> float:
+        return total(check.score for check in self.checks)
+
+    @property
+    def max_score(self) -> float:
+        return total(check.max_score for check in self.checks)
+
+    @property
+    def visible(self) -> tuple[CheckResult, ...]:
+        return tuple(check for check in self.checks if check.visibility == "visible")
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(mistake for check in self.checks for mistake in check.mistakes))

@@ -1,0 +1,1 @@
+"""The mathematics of linear regression, on NumPy alone."""

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from grader.sandbox.program import Skipped
+
 # None, bool, int, float, str, a float64 ndarray, Opaque, or a list or str-keyed dict of these. From student
 # code a tuple arrives as a list, a NumPy scalar as a number, and a matrix, Series or DataFrame as an ndarray.
 Value = Any
@@ -13,6 +15,14 @@ class Opaque(Struct, frozen=True):
     """Stands for a returned object that is not plain data."""
 
     type_name: str
+
+
+class OutOfTime(BaseException):
+    """Raised inside student code that has used up its time. `except Exception` does not catch it."""
+
+
+class TooMuchOutput(BaseException):
+    """Raised inside student code that prints more than it may."""
 
 
 class Limits(Struct, frozen=True):
@@ -100,3 +110,5 @@ class Outcome(Struct, frozen=True):
     # Lines of the student's own files that ran, each round of a loop or comprehension counted.
     lines: int = 0
     peak_bytes: int = 0
+    # The skipped top-level statement that a NameError stems from.
+    needs: Skipped | None = None

@@ -1,0 +1,27 @@
+"""The score after what the course adds or takes off."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from grader.results import Report, total
+
+
+class Adjustment(Struct, frozen=True):
+    """Points to add, negative for a penalty.
+
+    The student always reads `reason`, so it must not depend on a hidden check. `points` may, and is shown
+    only where every check is.
+    """
+
+    points: float
+    reason: str
+
+
+def deduction(report: Report, fraction: float, reason: str) -> Adjustment:
+    """Take a fraction off the earned score, as `Late.penalty` asks."""
+    return Adjustment(-round(report.score * fraction, 6), reason)
+
+
+def final_score(report: Report, adjustments: Sequence[Adjustment] = ()) -> float:
+    return max(0.0, total([report.score, *(adjustment.points for adjustment in adjustments)]))

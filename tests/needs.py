@@ -1,0 +1,25 @@
+"""Marks for tests that need more than Python. Without it such a test skips, and in CI it fails."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).parent.parent.parent / "shared"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+RUNSC = shutil.which("runsc")
+
+
+def need(present, what):
+    """A mark for a test, a parameter or `pytestmark`; conftest.py acts on it."""
+    return pytest.mark.has.with_args(what) if present else pytest.mark.lacks.with_args(what)
+
+
+_is_root = sys.platform == "linux" and os.geteuid() == 0
+
+root = need(_is_root, "root on Linux")
+browser = need(CHROMIUM, "Chromium on PATH")
+gvisor = need(_is_root and RUNSC, "root and gVisor's runsc on PATH")
+shared = need(SHARED.is_dir(), f"the outside data in {SHARED}")

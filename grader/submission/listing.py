@@ -1,0 +1,125 @@
+"""Lists the files of a folder or a zip without reading them and without following a link."""
+
+import os
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+# Folders that tools make. Nothing in them is the student's work, however much they hold.
+LITTER_FOLDERS = frozenset(
+    {"__MACOSX", "__pycache__", "site-packages", "dist-packages", "node_modules", "$RECYCLE.BIN"}
+    | {".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", ".history", ".idea", ".vscode"}
+    | {".venv", ".conda", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".Trash"}
+)
+# What a virtual environment holds at its top, whatever its own name.
+ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+MAX_ZIP_ENTRIES = 200_000
+
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
+_ZIP_ENTRY_MARK = b"PK\x01\x02"
+_ZIP_ENCRYPTED = 0x1
+
+
+class Entry(Struct, frozen=True):
+    """A file that has not been read yet. `read` gives at most `size` bytes, or raises OSError."""
+
+    name: str
+    size: int
+    read: Callable[[], bytes]
+    # A link, pipe or device: anything but an ordinary file.
+    is_link: bool = False
+
+
+class TooManyEntries(OSError):
+    """A zip whose table of contents alone is too long to read."""
+
+
+def in_folder(folder: Path) -> Iterator[Entry]:
+    """The files under `folder`, with litter folders and virtual environments left unvisited."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            with os.scandir(folder / prefix) as scan:
+                found = sorted(scan, key=lambda each: each.name)
+        except OSError as error:
+            yield Entry(prefix.rstrip("/"), 0, partial(_raise, error))
+            continue
+        if prefix and any(each.name in ENVIRONMENT_MARKS for each in found):
+            continue
+        for each in found:
+            if not each.is_dir(follow_symlinks=False):
+                yield on_disk(each.path, prefix + each.name)
+            elif each.name not in LITTER_FOLDERS:
+                pending.append(f"{prefix}{each.name}/")
+
+
+def on_disk(path: str, name: str) -> Entry:
+    try:
+        status = os.lstat(path)
+    except OSError as error:
+        return Entry(name, 0, partial(_raise, error))
+    size = status.st_size
+    return Entry(name, size, partial(_read_file, path, size), not stat.S_ISREG(status.st_mode))
+
+
+def in_zip(stream: IO[bytes]) -> list[Entry]:
+    """The files of a zip, readable while `stream` is open. Raises OSError if it is no sound zip."""
+    try:
+        archive = zipfile.ZipFile(_Counting(stream))  # type: ignore[call-overload,unused-ignore]
+    except _ZIP_ERRORS as error:
+        raise OSError("it is damaged, or is not a zip") from error
+    return [
+        Entry(
+            # Some Windows tools write backslashes.
+            info.filename.replace("\\", "/"),
+            info.file_size,
+            partial(_read_member, archive, info),
+            stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG),
+        )
+        for info in archive.infolist()
+        if not info.filename.endswith(("/", "\\"))
+    ]
+
+
+class _Counting:
+    """Stops zipfile, which reads a table of contents in one piece, before it parses millions of entries."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._read = stream.read
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._read(size)
+        if data.count(_ZIP_ENTRY_MARK) > MAX_ZIP_ENTRIES:
+            raise TooManyEntries(f"it holds more than {MAX_ZIP_ENTRIES:,} files")
+        return data
+
+
+def _raise(error: OSError) -> bytes:
+    raise error
+
+
+def _read_file(path: str, size: int) -> bytes:
+    # The flags hold even if the file has become a link or a pipe since it was listed.
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+        return stream.read(size) or b""
+
+
+def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    if info.flag_bits & _ZIP_ENCRYPTED:
+        raise OSError("it is protected by a password")
+    # zipfile inflates the other methods without a bound, whatever size the entry declares.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise OSError("the zip uses an unusual compression method; make it again with the default settings")
+    try:
+        with archive.open(info) as member:
+            return member.read(info.file_size)
+    except _ZIP_ERRORS as error:
+        raise OSError("the zip is damaged") from error

@@ -1,7 +1,13 @@
-"""Write a file so that a reader finds the old content or the new, never a part."""
+"""The grader's own files: finding those that come with it, and writing results whole or not at all."""
 
 import os
 from pathlib import Path
+
+
+def shipped_path(relative: str | Path) -> Path:
+    """Where something from the checkout's top level is. A wheel carries it inside the package."""
+    package = Path(__file__).parent
+    return (package.parent if (package.parent / "run_autograder").exists() else package) / relative
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-import grader
+from grader.storage import shipped_path
 
 trusted = click.option(
     "--trusted",
@@ -15,7 +15,5 @@ trusted = click.option(
 
 def local_or_sample(path: Path) -> Path:
     """`path`, unless it does not exist and names one of the samples that come with the grader."""
-    if path.parts[:1] != ("submissions_sample",) or path.exists():
-        return path
-    package = Path(grader.__file__).parent
-    return next((home / path for home in (package, package.parent) if (home / path).exists()), path)
+    is_sample = path.parts[:1] == ("submissions_sample",) and shipped_path(path).exists()
+    return shipped_path(path) if is_sample and not path.exists() else path

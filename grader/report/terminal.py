@@ -6,7 +6,8 @@ import textwrap
 from rich.console import Console
 from rich.text import Text
 
-from grader.report.text import GRADER_FAILED, out_of, printable, remarks, totals
+from grader.report import GRADER_FAILED
+from grader.report.text import out_of, printable, remarks, totals
 from grader.results import CheckResult, Report
 
 _MAX_WIDTH = 100

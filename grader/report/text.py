@@ -3,13 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from grader.report import GRADER_FAILED
 from grader.report.score import Adjustment, final_score
 from grader.results import CheckResult, Report, Verdict, total
-
-GRADER_FAILED = (
-    "The grader failed. This is not your fault, and the score shown is not your grade. "
-    "Please tell the course staff."
-)
 
 VERDICTS: dict[Verdict, str] = {
     "passed": "passed",

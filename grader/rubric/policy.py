@@ -106,7 +106,7 @@ def read_time(text: str, zone: tzinfo | None = None) -> datetime:
 
 def _split_zone(text: str) -> tuple[str, str]:
     found = re.search(
-        r"(?:(?<=:\d\d)|(?<=\.\d{3})|(?<=\.\d{6})|[ (]+)"
+        r"(?:(?<=:\d\d)|(?<=\.\d{3})|(?<=\.\d{6})|(?<=\.\d{9})|[ (]+)"
         r"((?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[a-z]+(?:/[\w+-]+)+|(?![ap]m$)[a-z]+)(?: time)?\)?$",
         text,
         re.IGNORECASE,
@@ -124,22 +124,29 @@ def _wall_clock(text: str) -> datetime:
 
     from dateutil.parser import parse
 
-    def reading(default: datetime, dayfirst: bool = False) -> datetime:
+    def reading(default: datetime = datetime(2000, 1, 1), **order: bool) -> datetime:
         try:
-            return parse(text, default=default, dayfirst=dayfirst, ignoretz=True)
+            moment: datetime = parse(text, default=default, tzinfos=_note_zone, **order)
         except (ValueError, OverflowError):
             raise ValueError("is not a date and time") from None
+        if moment.tzinfo:
+            raise ValueError("has a time zone before its end")
+        return moment
 
     # Whatever the text leaves out shows as a difference between readings with different defaults.
-    start = reading(datetime(2000, 1, 1))
-    other = reading(datetime(2004, 3, 2, 1))
+    start, other = reading(), reading(datetime(2004, 3, 2, 1))
     if start.date() != other.date():
         raise ValueError("lacks the year, the month or the day")
     if not re.match(r"\D*\d{4}", text):
-        swapped = reading(datetime(2000, 1, 1), dayfirst=True)
-        if swapped != start:
-            raise ValueError(f"could be {start:%B} {start.day} or {swapped:%B} {swapped.day}")
+        for swapped in (reading(dayfirst=True), reading(yearfirst=True)):
+            if swapped != start:
+                raise ValueError(f"could be {start:%d %B %Y} or {swapped:%d %B %Y}")
     return start if start.hour == other.hour else start.replace(hour=23, minute=59, second=59)
+
+
+def _note_zone(name: str | None, offset: int | None) -> tzinfo | None:
+    """dateutil drops a zone that it does not know, and reads UTC+3 as west: only let it say it saw one."""
+    return timezone.utc if name or offset is not None else None
 
 
 def _in_zone(moment: datetime, name: str) -> datetime:

@@ -1,0 +1,52 @@
+"""`grader bundle`: the zip to upload to Gradescope."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command("bundle")
+@click.argument("rubric")
+@click.option(
+    "--out",
+    required=True,
+    metavar="ZIP",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="The file to write.",
+)
+def command(rubric: str, out: Path) -> None:
+    """Make the zip to upload to Gradescope.
+
+    RUBRIC is a YAML file or the name of a shipped rubric. It is audited first, and nothing is written if
+    the audit has findings.
+    """
+    from grader.sandbox.supervisor import Sandbox
+
+    # Only our own solutions and the instructor's are run, so this works where nothing can be confined.
+    with Sandbox(trusted=True) as sandbox:
+        from grader.audit import audit
+        from grader.gradescope.bundle import build, differences
+        from grader.judging.lab import Lab
+        from grader.report.text import points, printable
+        from grader.results import total
+        from grader.rubric.load import load_rubric
+        from grader.storage import write_atomically
+
+        loaded = load_rubric(rubric)
+        findings = audit(Lab(loaded, sandbox), sandbox).findings
+    if findings:
+        click.echo(
+            printable("\n\n".join(["The audit has findings, so no bundle was made.", *findings])), err=True
+        )
+        sys.exit(1)
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, build(loaded))
+    worth = points(total(check.points for check in loaded.checks))
+    lines = [
+        f"The audit has no findings. Wrote {out}.",
+        f"On Gradescope, set the autograder's points to {worth} and upload it on the Ubuntu 22.04 image.",
+        *(f"Note: {difference}" for difference in differences(loaded)),
+    ]
+    click.echo(printable("\n".join(lines)))

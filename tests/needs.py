@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,3 +24,11 @@ root = need(_is_root, "root on Linux")
 browser = need(CHROMIUM, "Chromium on PATH")
 gvisor = need(_is_root and RUNSC, "root and gVisor's runsc on PATH")
 shared = need(SHARED.is_dir(), f"the outside data in {SHARED}")
+
+
+def python(version):
+    """A parameter whose value is that Python: the one in $PYTHON_3_10 and the like, or else on PATH."""
+    path = os.environ.get(f"PYTHON_{version.replace('.', '_')}") or shutil.which(f"python{version}")
+    # pyenv leaves a shim on PATH even for a version that is not active.
+    works = path and subprocess.run([path, "-V"], capture_output=True).returncode == 0
+    return pytest.param(path, id=version, marks=need(works, f"Python {version}"))

@@ -1,0 +1,140 @@
+"""Gradient descent. Batch descent, mini-batches and SGD are one loop that differs in the rows of a step."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .conventions import Array
+from .model import Problem, Rows, cost, cost_penalty, gradient, squared_error
+
+Indices = NDArray[np.intp]
+Update = Callable[[Problem, Array, float, Rows], Array]
+
+_DECAY = {"constant": 0, "inverse": 1, "inverse_sqrt": 0.5}
+
+
+class Run(NamedTuple):
+    """A finished descent. `path` holds the start, then the weights after each iteration (or update)."""
+
+    problem: Problem
+    path: Array
+    iterations: int
+
+    @property
+    def weights(self) -> Array:
+        last: Array = self.path[-1]
+        return last
+
+    @property
+    def costs(self) -> Array:
+        return cost(self.problem, self.path)
+
+
+def step_down(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
+    """w ← w − α∇J. For one row and the lecture's conventions, w ← w − α[(w·xᵢ − yᵢ)xᵢ + λw]."""
+    return w - alpha * gradient(problem, w, rows)
+
+
+def descend(
+    problem: Problem,
+    alpha: float,
+    iterations: int,
+    *,
+    batch_size: int | None = None,
+    start: ArrayLike | None = None,
+    epsilon: float = 0,
+    visits: Iterable[Indices] | None = None,
+    update: Update = step_down,
+) -> Run:
+    """Descend for `iterations`, or until the stopping measure falls below `epsilon`.
+
+    `batch_size` is the number of rows in a step: None for batch descent, 1 for SGD. `visits` gives the rows
+    of each iteration in their order; where each is a stack of orders, all of them run side by side.
+    """
+    conventions = problem.conventions
+    size = batch_size or len(problem.y)
+    w = np.zeros(problem.A.shape[1]) if start is None else np.asarray(start, dtype=float)
+    if visits is None:
+        visits = row_visits(problem, size, np.random.default_rng(0))
+    path, done = [w], 0
+    for rows in itertools.islice(visits, iterations):
+        before, done = w, done + 1
+        step = alpha / done ** _DECAY[conventions.step]
+        for first in range(0, rows.shape[-1], size):
+            w = update(problem, w, step, rows[..., first : first + size])
+            if conventions.history_per == "update":
+                path.append(w)
+        if conventions.history_per == "iteration":
+            path.append(w)
+        # Phrased so that a run which has overflowed to NaN stops too.
+        if epsilon and not stopping_measure(problem, before, w) >= epsilon:
+            break
+    path[0] = np.broadcast_to(path[0], w.shape)
+    return Run(problem, np.array(path), done)
+
+
+def stopping_measure(problem: Problem, before: Array, after: Array) -> float:
+    """|ΔJ|, ‖Δw‖₂ or ‖∇J‖₂ after an iteration."""
+    conventions = problem.conventions
+    if conventions.stop == "weight_change":
+        return float(np.linalg.norm(after - before))
+    if conventions.stop == "gradient_norm":
+        return float(np.linalg.norm(gradient(problem, after)))
+    both = np.array([before, after])
+    old, new = squared_error(problem, both, conventions.stop_cost) + cost_penalty(problem, both)
+    return float(abs(new - old))
+
+
+def row_visits(problem: Problem, size: int, rng: np.random.Generator) -> Iterator[Indices]:
+    """The rows of each iteration, without end, in an order that the conventions allow."""
+    n, order = len(problem.y), problem.conventions.order
+    while True:
+        if order == "replacement" and size < n:
+            rows = rng.integers(n, size=n)
+        else:
+            rows = rng.permutation(n) if order == "shuffled" else np.arange(n)
+        if problem.conventions.iteration == "pass":
+            yield rows
+        else:
+            yield from np.split(rows, range(size, n, size))
+
+
+def every_visit(problem: Problem, size: int, iterations: int, limit: int) -> list[Indices] | None:
+    """All orders that a random descent can take, as `visits`, with the rows' own order first.
+
+    None if there are more than `limit`.
+    """
+    n, conventions = len(problem.y), problem.conventions
+    replacement = conventions.order == "replacement"
+    lengths = [n]
+    if conventions.iteration == "update":
+        lengths = [size] if replacement else [min(size, n - first) for first in range(0, n, size)]
+    # No order of more than 64 draws is within any limit, which also keeps the sums below small.
+    lengths = list(itertools.islice(itertools.cycle(lengths), min(iterations, 64)))
+    draws = sum(lengths)
+    if draws >= 64:
+        return None
+    rounds = [1] * draws if replacement else [min(n, draws - first) for first in range(0, draws, n)]
+    if math.prod(math.perm(n, count) for count in rounds) > limit:
+        return None
+    orders: Indices = np.zeros((1, 0), dtype=np.intp)
+    for count in rounds:
+        choices = np.array(list(itertools.permutations(range(n), count)))
+        orders = np.hstack([np.repeat(orders, len(choices), axis=0), np.tile(choices, (len(orders), 1))])
+    return np.split(orders, np.cumsum(lengths)[:-1], axis=1)[:iterations]
+
+
+def safe_step(problem: Problem) -> float:
+    """1/L, where L is the cost's greatest curvature. Batch descent diverges with a step above 2/L."""
+    d = problem.A.shape[1]
+    hessian = gradient(problem, np.eye(d)) - gradient(problem, np.zeros(d))
+    return float(1 / np.linalg.eigvalsh(hessian)[-1])
+
+
+def descent_is_cheaper(n: int, p: int, iterations: int) -> bool:
+    """Whether T steps of np operations cost less than the normal equations' np² + p³."""
+    return iterations * n * p < n * p**2 + p**3

@@ -1,0 +1,170 @@
+"""From a task's named inputs to a fitted model, following a recipe."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .conventions import Array, multiplier
+from .descent import Indices, Run, descend, every_visit, row_visits
+from .features import polynomial, scaling
+from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
+from .optimum import lasso, ridge
+from .recipe import Recipe, closed_form, update_rule
+
+# X never holds the column of ones here, whatever the student is given.
+Inputs = Mapping[str, Any]
+
+DESCENTS = ("gradient_descent", "sgd")
+
+
+class Model(NamedTuple):
+    problem: Problem
+    w: Array
+    run: Run | None = None
+
+
+def matrix(inputs: Inputs, recipe: Recipe, test: bool = False) -> Array:
+    """The design matrix of the training or the test rows: expanded, standardised, with its ones."""
+    conventions = recipe.conventions
+    training, X = inputs["X"], inputs["X_test" if test else "X"]
+    if "degree" in inputs:
+        degree = int(inputs["degree"]) + recipe.extra_degree if recipe.degree is None else recipe.degree
+        training, X = polynomial(training, degree), polynomial(X, degree)
+    if conventions.standardize and not (test and recipe.test_scaling == "none"):
+        X = scaling(X if recipe.test_scaling == "own" else training, conventions).apply(X)
+    A = design_matrix(X) if conventions.intercept == "in_x" else design_matrix(X, conventions)
+    if recipe.intercept_dropped:
+        A[:, conventions.intercept_index] = 0
+    return A
+
+
+def pose(inputs: Inputs, recipe: Recipe, test: bool = False) -> Problem:
+    """The problem that the inputs set."""
+    A = matrix(inputs, recipe, test)
+    scale = recipe.penalty_sign * recipe.penalty_factor.of(A) / recipe.data_factor.of(A)
+    y = inputs.get("y_test" if test else "y", np.zeros(len(A)))
+    return Problem(A, y, recipe.conventions, scale * inputs.get("lam", 0))
+
+
+def joined(values: Inputs, weights: str, bias: str) -> Array:
+    """One vector of weights, led by the bias where that is given apart."""
+    return np.append(values.get(bias, []), values[weights])
+
+
+def step_factor(problem: Problem, recipe: Recipe) -> float:
+    return recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
+
+
+def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] | None = None) -> Model:
+    """The model that a method arrives at. Without `visits`, a random descent draws its own."""
+    problem = pose(inputs, recipe)
+    if method == "evaluate":
+        return Model(problem, joined(inputs, "w", "b"))
+    if method == "lasso":
+        return Model(problem, lasso(problem))
+    if method not in DESCENTS or recipe.closed_form:
+        kept = slice(*recipe.rows)
+        return Model(problem, closed_form(replace(problem, A=problem.A[kept], y=problem.y[kept]), recipe))
+
+    n, size = len(problem.y), _batch_size(method, inputs, recipe)
+    if visits is None:
+        visits = _draw(problem, size, recipe)
+    visited = problem
+    if recipe.unpaired:
+        # Row i·n + j pairs the features of row i with the target of row j.
+        visited = replace(problem, A=np.repeat(problem.A, n, axis=0), y=np.tile(problem.y, n))
+    alpha = inputs["alpha"] * step_factor(problem, recipe)
+    if recipe.rows != (None, None) or recipe.reversed_rows:
+        visits = (
+            rows[..., slice(*recipe.rows)][..., :: -1 if recipe.reversed_rows else 1] for rows in visits
+        )
+        if size == n:
+            # Whoever skips a row by accident still divides by n.
+            kept_rows = len(problem.y[slice(*recipe.rows)])
+            alpha *= gradient_multiplier(recipe.conventions, n) / gradient_multiplier(
+                recipe.conventions, kept_rows
+            )
+    start = _start(inputs, recipe, problem.A.shape[1])
+    run = descend(
+        visited,
+        alpha,
+        _iterations(inputs, recipe),
+        batch_size=size,
+        start=start,
+        epsilon=inputs.get("epsilon", 0) / recipe.stop_factor.of(problem.A),
+        visits=visits,
+        update=update_rule(recipe, start),
+    )
+    return Model(problem, run.weights, run)
+
+
+def _batch_size(method: str, inputs: Inputs, recipe: Recipe) -> int:
+    n = len(inputs["X"])
+    usual = min(int(inputs.get("batch_size", 1)), n) if method == "sgd" else n
+    return {"": usual, "all": n, "one": 1}[recipe.batch]
+
+
+def _iterations(inputs: Inputs, recipe: Recipe) -> int:
+    if recipe.iterations is not None:
+        return recipe.iterations
+    return max(int(inputs["iterations"]) + recipe.extra_iterations, 0)
+
+
+def _start(inputs: Inputs, recipe: Recipe, d: int) -> Array:
+    if isinstance(recipe.start, tuple):
+        return np.array({len(vector): vector for vector in recipe.start}[d])
+    if recipe.start is None and "start" in inputs:
+        return joined(inputs, "start", "start_bias")
+    return np.full(d, float(recipe.start or 0))
+
+
+def _draw(problem: Problem, size: int, recipe: Recipe) -> Iterable[Indices]:
+    ours, others = (row_visits(problem, size, np.random.default_rng(seed)) for seed in (0, 1))
+    if not recipe.unpaired:
+        return ours
+    return (rows * len(problem.y) + targets for rows, targets in zip(ours, others, strict=True))
+
+
+def is_random(method: str, inputs: Inputs, recipe: Recipe) -> bool:
+    """Whether the result depends on an order of rows that is the student's to choose."""
+    return (
+        method in DESCENTS
+        and recipe.conventions.order != "fixed"
+        and not recipe.closed_form
+        and _batch_size(method, inputs, recipe) < len(inputs["X"])
+        and _iterations(inputs, recipe) > 0
+    )
+
+
+def possible_visits(method: str, inputs: Inputs, recipe: Recipe, limit: int) -> list[Indices] | None:
+    """Every order that a random descent can take. None if they cannot be listed within `limit`."""
+    if inputs.get("epsilon"):
+        return None
+    problem, size = pose(inputs, recipe), _batch_size(method, inputs, recipe)
+    visits = every_visit(
+        problem, size, _iterations(inputs, recipe), int(limit**0.5) if recipe.unpaired else limit
+    )
+    if visits is None or not recipe.unpaired:
+        return visits
+    n = len(problem.y)
+    return [(rows[:, None] * n + rows[None, :]).reshape(-1, rows.shape[1]) for rows in visits]
+
+
+def objective(method: str, inputs: Inputs, recipe: Recipe, w: Array | None = None) -> float:
+    """What a method minimises, at w or else at its least."""
+    problem, conventions = pose(inputs, recipe), recipe.conventions
+    n, l1 = len(problem.y), method == "lasso" or conventions.penalty_norm == "l1"
+    # The weight of the data against the penalty's, in the equation that the optimum satisfies.
+    data_weight = 2 * multiplier(conventions.cost, n) if method == "lasso" else 1
+    if method in DESCENTS:
+        # λ applies at every step of a pass, so SGD tends to the closed form with nλ.
+        size = _batch_size(method, inputs, recipe)
+        data_weight = gradient_multiplier(conventions, size) / -(-n // size)
+    plain = replace(conventions, cost="half_sum", penalty_norm="l1" if l1 else "l2")
+    problem = replace(problem, conventions=plain, lam=problem.lam / data_weight)
+    if w is None:
+        w = lasso(problem) if l1 else ridge(problem)
+    penalty = multiplier(conventions.penalty, n) * problem.lam * weight_size(problem, w) / (1 if l1 else 2)
+    return float(2 * multiplier(conventions.cost, n) * (squared_error(problem, w) + penalty))

@@ -1,0 +1,181 @@
+"""How a solution works: a course's conventions, and any departures from them.
+
+The defaults are the right way. Every departure alters the inputs or one small part of the same solver.
+"""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .conventions import LECTURE, Array, Conventions, multiplier
+from .descent import Update, step_down
+from .model import Problem, Rows, gradient, gradient_multiplier, penalty_gradient, residuals, squared_error
+from .optimum import ridge
+
+
+class Factor(NamedTuple):
+    """A constant times powers of the numbers of rows, of rows less one, of weights and of features."""
+
+    constant: float = 1
+    n: int = 0
+    n_less_one: int = 0
+    d: int = 0
+    p: int = 0
+
+    def of(self, A: Array) -> float:
+        n, d = A.shape
+        sizes = (n, max(n - 1, 1), d, max(d - 1, 1))
+        return (
+            self.constant * float(np.prod(np.power(sizes, self[1:], dtype=float)))
+            if any(self[1:])
+            else self.constant
+        )
+
+
+ONE = Factor()
+
+
+class Recipe(NamedTuple):
+    conventions: Conventions = LECTURE
+
+    # Other ways to be right.
+    solver: Literal["svd", "inv", "pinv", "solve", "lstsq", "qr"] = "svd"
+    loops: bool = False
+
+    cost_factor: Factor = ONE
+    loss: Literal["squares", "absolute", "signed", "negated", "squared_sum", "outer"] = "squares"
+    total: Literal["sum", "each", "last"] = "sum"
+    root: Literal["", "cost", "sum", "rmse", "missing"] = ""
+    cost_lags: bool = False
+    scored_on_training: bool = False
+
+    step_factor: Factor = ONE
+    # Scales the data's part of a step and leaves the penalty's.
+    data_factor: Factor = ONE
+    step_sign: int = 1
+    extra_iterations: int = 0
+    iterations: int | None = None
+    # Replaces the start: one number for all weights, or a vector for each number of weights.
+    start: float | tuple[tuple[float, ...], ...] | None = None
+    reversed_rows: bool = False
+    rows: tuple[int | None, int | None] = (None, None)
+    unpaired: bool = False
+    batch: Literal["", "all", "one"] = ""
+    sequential: Literal["", "each", "each_then_intercept", "intercept_then_rest", "rest_then_intercept"] = ""
+    stale: Literal["", "start", "accumulated"] = ""
+    integer: bool = False
+    closed_form: bool = False
+    stop_factor: Factor = ONE
+
+    intercept_dropped: bool = False
+    extra_degree: int = 0
+    degree: int | None = None
+    test_scaling: Literal["training", "own", "none"] = "training"
+
+    penalty_factor: Factor = ONE
+    penalty_sign: int = 1
+
+    aliased: bool = False
+    swapped: tuple[str, ...] = ()
+
+
+def update_rule(recipe: Recipe, start: Array) -> Update:
+    """One step of descent, as the recipe takes it."""
+    if not (recipe.sequential or recipe.stale or recipe.integer or recipe.loops):
+        return step_down
+    slope_at = _gradient_in_loops if recipe.loops else gradient
+    groups = _weight_groups(recipe, len(start))
+    accumulated = np.zeros_like(start)
+
+    def update(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
+        nonlocal accumulated
+        for group in groups:
+            slope = group * slope_at(problem, start if recipe.stale == "start" else w, rows)
+            if recipe.stale == "accumulated":
+                accumulated = accumulated + slope
+                slope = group * accumulated
+            w = np.trunc(w - alpha * slope) if recipe.integer else w - alpha * slope
+        return w
+
+    return update
+
+
+def _weight_groups(recipe: Recipe, d: int) -> Array:
+    """Masks of the weights that move together, in turn."""
+    each = np.eye(d)
+    intercept = each[recipe.conventions.intercept_index or 0]
+    return {
+        "": np.ones((1, d)),
+        "each": each,
+        "each_then_intercept": np.roll(each, -1, axis=0),
+        "intercept_then_rest": np.array([intercept, 1 - intercept]),
+        "rest_then_intercept": np.array([1 - intercept, intercept]),
+    }[recipe.sequential]
+
+
+def _gradient_in_loops(problem: Problem, w: Array, rows: Rows) -> Array:
+    """The gradient at a beginner's speed, one number at a time."""
+    A, slope = problem.A[rows], np.zeros(len(w))
+    for x, target in zip(A, problem.y[rows], strict=True):
+        error = sum(x[j] * w[j] for j in range(len(w))) - target
+        for j in range(len(w)):
+            slope[j] += error * x[j]
+    return gradient_multiplier(problem.conventions, len(A)) * slope + penalty_gradient(problem, w)
+
+
+def closed_form(problem: Problem, recipe: Recipe) -> Array:
+    """The normal equations (AᵀA + λI*)w = Aᵀy, solved in the recipe's way."""
+    # With a negative λ they minimise nothing, so only solving them as written will do.
+    solver = "solve" if problem.lam < 0 else recipe.solver
+    if solver == "svd":
+        return ridge(problem)
+    A, y = problem.A, problem.y
+    if solver in ("lstsq", "qr") and not problem.lam:
+        left, right = A, y
+    else:
+        left, right = A.T @ A + np.diag(problem.penalties), A.T @ y
+    return _SOLVERS[solver](left, right)
+
+
+def _by_qr(left: Array, right: Array) -> Array:
+    Q, R = np.linalg.qr(left)
+    return np.asarray(np.linalg.solve(R, Q.T @ right), dtype=float)
+
+
+_SOLVERS: dict[str, Callable[..., Array]] = {
+    "inv": lambda left, right: np.linalg.inv(left) @ right,
+    "pinv": lambda left, right: np.linalg.pinv(left) @ right,
+    "solve": lambda left, right: np.linalg.solve(left, right),
+    "lstsq": lambda left, right: np.linalg.lstsq(left, right)[0],
+    "qr": _by_qr,
+}
+
+
+def data_cost(problem: Problem, w: Array, recipe: Recipe) -> Array:
+    """The cost without its penalty, as the recipe adds it up."""
+    factor = recipe.cost_factor.of(problem.A)
+    if (recipe.loss, recipe.total, recipe.root, recipe.rows) == ("squares", "sum", "", (None, None)):
+        return factor * squared_error(problem, w)
+    n, r = len(problem.y), residuals(problem, w)[..., slice(*recipe.rows)]
+    losses: dict[str, Callable[[], Array]] = {
+        "squares": lambda: r**2,
+        "absolute": lambda: np.abs(r),
+        "signed": lambda: r,
+        "negated": lambda: -r,
+        "squared_sum": lambda: r * r.sum(axis=-1, keepdims=True),
+        # Each prediction against every target, Σⱼ (ŷᵢ − yⱼ)², without the n×n matrix.
+        "outer": lambda: n * ((r + problem.y[slice(*recipe.rows)] - problem.y.mean()) ** 2 + problem.y.var()),
+    }
+    terms = losses[recipe.loss]()
+    total = {"sum": terms.sum(axis=-1), "each": terms, "last": terms[..., -1]}[recipe.total]
+    c = multiplier(problem.conventions.cost, n)
+    if recipe.root in ("", "missing"):
+        return np.asarray(factor * c * total)
+    return np.asarray(
+        {
+            "cost": np.sqrt(factor * c * total),
+            "sum": factor * c * np.sqrt(total),
+            "rmse": factor * np.sqrt(total / n),
+        }[recipe.root]
+    )

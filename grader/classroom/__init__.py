@@ -1,0 +1,1 @@
+"""A whole class: a download in, grades and gradebooks out."""

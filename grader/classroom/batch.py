@@ -1,0 +1,135 @@
+"""One run over a class, from the download to the last output."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.classroom import folder, outputs
+from grader.classroom.changes import changes
+from grader.classroom.course import Course, assemble
+from grader.classroom.digests import digest, grader_digest
+from grader.classroom.download import open_download
+from grader.classroom.folder import Index, Settings
+from grader.classroom.grades import Grade, decide, record
+from grader.classroom.grading import Graded, Grading, grade_all
+from grader.classroom.page.render import render
+from grader.errors import UserError
+from grader.rubric.load import load_rubric
+
+if TYPE_CHECKING:
+    from grader.sandbox.supervisor import Sandbox
+
+# Given the results and their number, shows how they come in and passes them on.
+Progress = Callable[[Iterator[Graded], int], AbstractContextManager[Iterable[Graded]]]
+
+
+class Request(Struct, frozen=True):
+    """The command's options."""
+
+    rubric: str
+    download: Path
+    out: Path
+    jobs: int
+    # By option: roster, gradebook, extensions or adjustments.
+    sheets: dict[str, Path]
+    forget: Collection[str]
+    column: str | None
+    scale: bool | None
+    plain: bool
+    show_hidden: bool
+    fresh: bool
+
+
+class Summary(Struct, frozen=True):
+    layout: str
+    sheets: dict[str, Path]
+    grades: list[Grade]
+    # How many hand-ins were graded in this run, and how many kept their stored report.
+    graded: int
+    reused: int
+    changes: list[str]
+    notices: list[str]
+    # The files that are about the whole class.
+    written: list[str]
+
+
+def run(request: Request, sandbox: Callable[[], "Sandbox"], trusted: bool, progress: Progress) -> Summary:
+    out = request.out
+    settings = _settings(request, folder.read_index(out).settings)
+    sheets = {kind: request.sheets.get(kind) or _remembered(kind, settings, out) for kind in settings.sheets}
+    rubric = load_rubric(request.rubric)
+    with ExitStack() as stack:
+        download = stack.enter_context(open_download(request.download, rubric.wanted, out, request.plain))
+        course = assemble(download, rubric, sheets, settings)
+        previous = stack.enter_context(folder.claimed(out))
+        folder.write_index(out, replace(previous, settings=settings))
+
+        source = folder.relative(request.download, out)
+        index = Index(folder.FORMAT, settings, source, digest(rubric.files), grader_digest(trusted))
+        hide = [path.resolve() for path in (request.download, out, *rubric.sources, *sheets.values())]
+        context = digest(index.rubric, index.grader)
+        grading = Grading(rubric, out, context, request.fresh, request.jobs, hide, sandbox)
+        results = stack.enter_context(closing(grade_all(course.handins, grading)))
+        with progress(results, len(course.handins)) as arriving:
+            graded, grades, own = _settle(course, arriving, out, request.show_hidden)
+
+        written = [
+            outputs.write_grades(out, rubric, grades),
+            *outputs.write_gradebook(out, course, grades),
+            folder.write(out, "report.html", render(rubric, grades, course.notices)),
+        ]
+        records = tuple(record(course, grade, graded.get(grade.seat.handin)) for grade in grades)
+        index = replace(index, records=records, outputs=(*written, *sorted(own)))
+        folder.tidy(out, previous, index.outputs, {each.key for each in graded.values()})
+        folder.write_index(out, index)
+    reused = sum(each.reused for each in graded.values())
+    ran = sum(each.report is not None for each in graded.values()) - reused
+    return Summary(
+        download.layout, sheets, grades, ran, reused, changes(previous, index), course.notices, written
+    )
+
+
+def _settle(
+    course: Course, arriving: Iterable[Graded], out: Path, hidden: bool
+) -> tuple[dict[int | None, Graded], list[Grade], list[str]]:
+    """Results by hand-in, grades by seat, and the files written: each student's, while others are graded."""
+    names = folder.file_names([seat.student for seat in course.seats])
+    members = defaultdict(list)
+    for position, seat in enumerate(course.seats):
+        members[seat.handin].append(position)
+    grades = {position: decide(course, position, (), None) for position in members[None]}
+    graded: dict[int | None, Graded] = {}
+    written = []
+    for result in arriving:
+        graded[result.position] = result
+        for position in members[result.position]:
+            grades[position] = decide(course, position, members[result.position], result.report)
+            written += outputs.write_student(out, names[position], grades[position], hidden=hidden)
+    return graded, [grades[position] for position in sorted(grades)], written
+
+
+def _settings(request: Request, earlier: Settings) -> Settings:
+    """This run's options on top of those that the folder remembers."""
+    sheets = {kind: path for kind, path in earlier.sheets.items() if kind not in request.forget}
+    sheets |= {kind: folder.relative(path, request.out) for kind, path in request.sheets.items()}
+    if "gradebook" not in sheets:
+        if request.column is not None or request.scale is not None:
+            raise UserError("--column and --scale are about a gradebook. Name one with --gradebook.")
+        return Settings(sheets)
+    column = earlier.column if request.column is None else request.column
+    return Settings(sheets, column, earlier.scale if request.scale is None else request.scale)
+
+
+def _remembered(kind: str, settings: Settings, out: Path) -> Path:
+    path = folder.located(settings.sheets[kind], out)
+    if not path.is_file():
+        raise UserError(
+            f"The last run into {out} used --{kind} {path}, which is gone. "
+            f"Name it again with --{kind}, or do without it with --forget {kind}."
+        )
+    return path

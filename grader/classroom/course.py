@@ -1,0 +1,77 @@
+"""Puts the instructor's files together with the download: who is in the class, and what holds for each."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.classroom.decisions import read_adjustments, read_extensions
+from grader.classroom.download import Download
+from grader.classroom.folder import Settings
+from grader.classroom.gradebook import Gradebook, read_gradebook, scale_factor
+from grader.classroom.handin import Handin
+from grader.classroom.roster import Seat, enrol, listed_students, read_sheet, seated
+from grader.classroom.students import Directory, caseless
+from grader.errors import UserError
+from grader.report.score import Adjustment
+from grader.results import total
+from grader.rubric.model import Rubric
+from grader.rubric.policy import Late
+
+
+class Course(Struct, frozen=True):
+    # In the order of their ids. `extensions` and `adjustments` go by position here.
+    seats: list[Seat]
+    handins: list[Handin]
+    late: Late | None
+    extensions: dict[int, datetime]
+    adjustments: dict[int, list[Adjustment]]
+    gradebook: Gradebook | None
+    # Turns the rubric's points into the gradebook's.
+    scale: float
+    # What the instructor should know that is not about one grade.
+    notices: list[str]
+
+
+def assemble(download: Download, rubric: Rubric, sheets: Mapping[str, Path], settings: Settings) -> Course:
+    """Read and check every file of the instructor's, before anything is graded."""
+    lists, book, scale = {}, None, 1.0
+    if "gradebook" in sheets:
+        book = read_gradebook(sheets["gradebook"], settings.column, rubric.title)
+        scale = scale_factor(book, total(check.points for check in rubric.checks), settings.scale)
+        lists["gradebook"] = book.students
+    if "roster" in sheets:
+        lists["roster"] = listed_students(read_sheet(sheets["roster"]))
+
+    seats = seated(download.handins)
+    notices = [f"{name} belongs to nobody, so it was not graded." for name in download.strays]
+    for kind, listed in lists.items():
+        seats, strangers = enrol(seats, listed, gradebook=kind == "gradebook")
+        if kind == "gradebook" and not any(
+            seat.row is not None and seat.handin is not None for seat in seats
+        ):
+            raise UserError(
+                f"{sheets[kind]} lists none of those who submitted, such as {strangers[0].label}. "
+                "Download it from the same course and assignment."
+            )
+        notices += [f"{each.label} submitted, but was not found in the {kind}." for each in strangers]
+    seats.sort(key=lambda seat: (caseless(seat.student.id), seat.student.id))
+
+    late = rubric.policy.late
+    extensions: dict[int, datetime] = {}
+    adjustments: dict[int, list[Adjustment]] = {}
+    if sheets.keys() & {"extensions", "adjustments"}:
+        directory = Directory([seat.student for seat in seats])
+        if "extensions" in sheets:
+            extensions, unused = read_extensions(
+                sheets["extensions"], directory, late, whole_class=bool(lists)
+            )
+            notices += unused
+        if "adjustments" in sheets:
+            adjustments = read_adjustments(sheets["adjustments"], directory)
+    if late and not any(handin.submitted for handin in download.handins):
+        notices.append("The download does not say when work was submitted, so no late penalty was applied.")
+    elif late and not late.due:
+        notices.append("The rubric has no policy.late.due, so no late penalty was applied.")
+    return Course(seats, download.handins, late, extensions, adjustments, book, scale, notices)

@@ -1,0 +1,85 @@
+"""What the staff decided for single students: extensions and adjustments, each in a file of their own."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from grader.classroom.roster import EMAILS, IDS, NAMES, read_sheet
+from grader.classroom.students import Directory
+from grader.errors import UserError
+from grader.report.score import Adjustment
+from grader.rubric.policy import Late, read_time
+from grader.tables import Table, numbers
+
+DUE = ("due", "due date", "new due date", "deadline", "new deadline", "until", "extension")
+DAYS = ("days", "extra days", "extension days")
+HOURS = ("hours", "extra hours", "extension hours")
+POINTS = ("points", "adjustment")
+REASON = ("reason", "comment", "note")
+MAX_EXTENSION = timedelta(days=3650)
+
+
+def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustment]]:
+    """By the student's position in the directory."""
+    table = read_sheet(path, (*POINTS, *REASON))
+    reason = table.find(*REASON)
+    adjustments = defaultdict(list)
+    for row, (who, [amount]) in enumerate(
+        zip(_who(table), numbers(table, [table.column(*POINTS)]), strict=True)
+    ):
+        why = (reason is not None and table.rows[row][reason]) or "The course staff adjusted the score."
+        adjustments[directory.one(who, table.place(row))].append(Adjustment(amount, why))
+    return dict(adjustments)
+
+
+def read_extensions(
+    path: Path, directory: Directory, late: Late | None, *, whole_class: bool
+) -> tuple[dict[int, datetime], list[str]]:
+    """The due dates by the student's position in the directory, and a notice for each that fits nobody.
+
+    Unless the directory holds the whole class, that may be somebody who has not submitted yet.
+    """
+    if late is None or late.due is None:
+        raise UserError(
+            f"{path} holds extensions, but the rubric has no due date. Set policy.late.due in it."
+        )
+    table = read_sheet(path, (*DUE, *DAYS, *HOURS))
+    dates: dict[int, datetime] = {}
+    notices = []
+    for row, (who, due) in enumerate(zip(_who(table), _due_dates(table, late.due), strict=True)):
+        if whole_class or directory.find(who):
+            position = directory.one(who, table.place(row))
+            dates[position] = max(due, dates.get(position, due))
+        else:
+            notices.append(f"{table.place(row)}: {who!r} has an extension, but no submission.")
+    return dates, notices
+
+
+def _who(table: Table) -> list[str]:
+    """For each row, the surest thing that it says of the student."""
+    columns = [column for title in (*IDS, *EMAILS, *NAMES) if (column := table.find(title)) is not None]
+    columns = columns or [table.column("student")]
+    found = [next(filter(None, (row[column] for column in columns)), "") for row in table.rows]
+    if "" in found:
+        raise UserError(f"{table.place(found.index(''))}: the student is missing. Give an id, email or name.")
+    return found
+
+
+def _due_dates(table: Table, usual: datetime) -> list[datetime]:
+    for titles, unit in ((DAYS, timedelta(days=1)), (HOURS, timedelta(hours=1))):
+        if table.find(*DUE) is None and (column := table.find(*titles)) is not None:
+            amounts = [amount for [amount] in numbers(table, [column])]
+            for row, amount in enumerate(amounts):
+                if not 0 <= amount <= MAX_EXTENSION / unit:
+                    raise UserError(
+                        f"{table.place(row)}: {amount:g} {titles[0]} is not a possible extension."
+                    )
+            return [usual + amount * unit for amount in amounts]
+    column = table.column(*DUE)
+    dates = []
+    for row, cells in enumerate(table.rows):
+        try:
+            dates.append(read_time(cells[column], usual.tzinfo))
+        except ValueError as error:
+            raise UserError(f"{table.place(row)}: {error}") from None
+    return dates

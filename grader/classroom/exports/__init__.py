@@ -1,0 +1,1 @@
+"""What each platform gives an instructor who downloads an assignment's submissions."""

@@ -1,0 +1,36 @@
+"""Finds one student's files again from an output folder."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.classroom.digests import digest
+from grader.classroom.folder import located, read_index
+from grader.classroom.handin import read_files, spelled
+from grader.classroom.students import Directory
+from grader.errors import UserError
+from grader.submission.upload import Upload, entries
+
+
+def find_upload(out_dir: Path, who: str) -> Upload:
+    """The files of the student with this id, email or name, from the download that was graded."""
+    if not out_dir.is_dir() or not (index := read_index(out_dir)).records:
+        raise UserError(
+            f"{out_dir} holds no graded class. Give the --out folder of a finished `grader batch`."
+        )
+    record = index.records[Directory([each.student for each in index.records]).one(who, str(out_dir))]
+    if record.status == "missing":
+        raise UserError(f"{record.student.label} did not submit.")
+    download = located(index.download, out_dir)
+    advice = "Put it back, or run `grader batch` again on the download."
+    if not download.exists():
+        raise UserError(f"The class was graded from {download}, which is gone. {advice}")
+    with entries(download) as found:
+        known = {spelled(entry): entry for entry in found}
+        for _, name in record.files:
+            if name not in known:
+                raise UserError(f"{name} is no longer in {download}. {advice}")
+        upload = read_files([(path, known[name]) for path, name in record.files])
+    if record.upload and digest(upload) != record.upload:
+        return replace(upload, notes=("These files have changed since the class was graded.", *upload.notes))
+    return upload

@@ -1,0 +1,1 @@
+"""report.html: the class on one page that needs no network."""

@@ -1,0 +1,109 @@
+"""The class list: read from a roster or a gradebook, and matched with those who handed in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.classroom.handin import Handin
+from grader.classroom.students import Student, name_key, pair
+from grader.errors import UserError
+from grader.tables import MAX_BYTES, Table, fold, read_table
+
+# Titles of columns, as the platforms and registrars write them.
+IDS = (
+    *("id", "sid", "student id", "student number", "student no", "id number", "identifier", "user id"),
+    *("username", "login", "netid", "sis user id", "sis login id", "student repository name"),
+)
+EMAILS = ("email", "email address", "student email", "mail")
+NAMES = ("name", "full name", "student name", "student")
+GIVEN = ("first name", "given name", "forename")
+FAMILY = ("last name", "family name", "surname")
+GROUPS = ("group", "group name", "team")
+TITLES = (*IDS, *EMAILS, *NAMES, *GIVEN, *FAMILY, *GROUPS)
+
+
+class Seat(Struct, frozen=True):
+    """A member of the class."""
+
+    student: Student
+    # A position in the download's hand-ins; None for somebody who did not submit.
+    handin: int | None = None
+    # The student's row in the gradebook.
+    row: int | None = None
+
+
+def read_sheet(path: Path, wanted: Sequence[str] = ()) -> Table:
+    """A file of the instructor's that lists students."""
+    with path.open("rb") as stream:
+        return read_table(stream.read(MAX_BYTES + 1), str(path), wanted=(*TITLES, *wanted))
+
+
+def listed_students(table: Table) -> dict[int, Student]:
+    """By row, leaving out repeats and rows that are nobody, such as Canvas's Points Possible."""
+    ids = [column for title in IDS if (column := table.find(title)) is not None]
+    columns = [table.find(*titles) for titles in (EMAILS, NAMES, GIVEN, FAMILY, GROUPS)]
+    if not ids and all(column is None for column in columns[:-1]):
+        raise UserError(
+            f"{table.name}: the header needs a column called id, email or name. "
+            f"It has {', '.join(map(repr, table.header[:20]))}."
+        )
+    rows: dict[Student, int] = {}
+    for position, row in enumerate(table.rows):
+        email, name, given, family, group = ("" if column is None else row[column] for column in columns)
+        name = f"{given} {family}" if given and family else name or given or family
+        identifiers = tuple(row[column] for column in ids)
+        known_as = next(filter(None, (*identifiers, email, name)), "")
+        if known_as and fold(known_as) != "pointspossible":
+            rows.setdefault(Student(known_as, name, email, identifiers, group), position)
+    return {position: student for student, position in rows.items()}
+
+
+def seated(handins: Sequence[Handin]) -> list[Seat]:
+    return [Seat(student, position) for position, each in enumerate(handins) for student in each.students]
+
+
+def enrol(
+    seats: list[Seat], listed: dict[int, Student], *, gradebook: bool
+) -> tuple[list[Seat], list[Student]]:
+    """The class with what a list adds to it, and those who handed in but are not on the list."""
+    seats = _with_members(seats, list(listed.values()))
+    rows = list(listed)
+    pairs, column = pair([seat.student for seat in seats], list(listed.values()))
+
+    def joined(seat: Seat, row: int) -> Seat:
+        ours, theirs = seat.student, listed[row]
+        aliases = (theirs.id, *theirs.aliases, *ours.aliases)
+        student = Student(ours.id, theirs.name or ours.name, ours.email or theirs.email, aliases)
+        return Seat(student, seat.handin, row if gradebook else seat.row)
+
+    known = [joined(seat, rows[pairs[i]]) if i in pairs else seat for i, seat in enumerate(seats)]
+    taken = set(pairs.values())
+    absent = [
+        joined(Seat(Student(listed[row].identifiers[column] or listed[row].id)), row)
+        for j, row in enumerate(rows)
+        if j not in taken
+    ]
+    strangers = [seat.student for i, seat in enumerate(seats) if i not in pairs and seat.handin is not None]
+    return known + absent, strangers
+
+
+def _with_members(seats: list[Seat], listed: list[Student]) -> list[Seat]:
+    """Canvas and Moodle name a group's hand-in after the group. Its members take its place."""
+    groups = defaultdict(list)
+    for student in listed:
+        if student.group:
+            groups[name_key(student.group)].append(student)
+    teams = [groups.get(name_key(seat.student.name or seat.student.id)) for seat in seats]
+    # Folders named 1, 2, 3 are more likely people than groups.
+    return [
+        member
+        for seat, team in zip(seats, teams, strict=True)
+        for member in (
+            [replace(seat, student=each) for each in team]
+            if team and seat.handin is not None and not team[0].group.isdigit()
+            else [seat]
+        )
+    ]

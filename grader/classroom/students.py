@@ -1,0 +1,133 @@
+"""Who is who: finding a student by what somebody typed, and pairing two lists of the same class."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from msgspec import Struct
+
+from grader.errors import UserError
+
+
+class Student(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str = ""
+    email: str = ""
+    # Further identifiers, such as a login. Within one list, each position holds one kind.
+    aliases: tuple[str, ...] = ()
+    group: str = ""
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        return (self.id, self.email, *self.aliases)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})" if self.name not in ("", self.id) else self.id
+
+
+def caseless(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _unpadded(identifier: str) -> str:
+    """A spreadsheet drops the leading zeros of a number."""
+    return identifier.lstrip("0") if identifier.isdigit() else caseless(identifier)
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[\s,._]+", re.sub(r"['’()-]", "", caseless(name)).strip(" ,._"))
+
+
+def name_key(name: str) -> str:
+    """A name as Canvas runs it together in a file's name."""
+    return "".join(_words(name))
+
+
+def _name_keys(name: str) -> set[str]:
+    """The same for each word that the name could start from, so that family name first matches too."""
+    words = _words(name)[:8]
+    return {name_key(name), *("".join(words[i:] + words[:i]) for i in range(len(words)))}
+
+
+class Directory:
+    """Finds positions in a list of students."""
+
+    def __init__(self, students: Sequence[Student]) -> None:
+        self._students = students
+        self._known: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for position, student in enumerate(students):
+            keys = {("id", student.id), *(("name", key) for key in _name_keys(student.name or student.id))}
+            for each in student.identifiers:
+                keys |= {("identifier", caseless(each)), ("number", _unpadded(each))}
+            for key in keys:
+                if key[1]:
+                    self._known[key].append(position)
+
+    def named(self, name: str) -> list[int]:
+        return self._known.get(("name", name_key(name)), [])
+
+    def find(self, who: str) -> list[int]:
+        """Everybody whom an id, an email or a name fits, by the most exact way that fits anybody."""
+        keys = (("id", who), ("identifier", caseless(who)), ("number", _unpadded(who)))
+        return next((self._known[key] for key in keys if key in self._known), None) or self.named(who)
+
+    def one(self, who: str, place: str) -> int:
+        """The only student that `who` fits. `place` says in an error where `who` was written."""
+        found = self.find(who)
+        if len(found) == 1:
+            return found[0]
+        if not found:
+            raise UserError(f"{place}: no student has the id, email or name {who!r}.")
+        labels = ", ".join(self._students[position].label for position in found[:10])
+        raise UserError(f"{place}: {who!r} fits {len(found)} students: {labels}. Use the id.")
+
+
+def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[int, int], int]:
+    """Each student's position in `listed`, and the position of the identifier there that equals their id.
+
+    Platforms number people in their own ways, so one student's id can be another's in the other list. Single
+    values are therefore never compared: the pair of columns that joins the two lists best is used for all.
+    """
+    directory = Directory(listed)
+    by_name = _one_to_one((i, directory.named(each.name or each.id)) for i, each in enumerate(students))
+    pairs, column, best = by_name, 0, max(len(by_name) / 2, 0.5)
+    for ours, mine in enumerate(_columns(students)):
+        for theirs, other in enumerate(_columns(listed)):
+            joined = _join(mine, other)
+            worth = sum(1 if by_name.get(i, j) == j else -1 for i, j in joined.items())
+            if worth > best or (worth == best and pairs is by_name):
+                pairs, column, best = joined, 0 if ours else theirs, worth
+
+    # An email means the same everywhere, and hand-made folders are named in all sorts of ways.
+    taken = set(pairs.values())
+    rest = (
+        (i, [j for j in directory.find(each.email or each.id) if j not in taken])
+        for i, each in enumerate(students)
+        if i not in pairs
+        and (each.email or not each.name)
+        and len(directory.find(each.email or each.id)) == 1
+    )
+    return pairs | _one_to_one(rest), column
+
+
+def _columns(students: Sequence[Student]) -> list[tuple[str, ...]]:
+    return list(zip_longest(*(student.identifiers for student in students), fillvalue=""))
+
+
+def _join(mine: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    exact, loose = defaultdict(list), defaultdict(list)
+    for j, each in enumerate(theirs):
+        exact[each].append(j)
+        loose[_unpadded(each)].append(j)
+    return _one_to_one(
+        (i, exact.get(each) or loose[_unpadded(each)]) for i, each in enumerate(mine) if _unpadded(each)
+    )
+
+
+def _one_to_one(candidates: Iterable[tuple[int, list[int]]]) -> dict[int, int]:
+    single = {i: found[0] for i, found in candidates if len(found) == 1}
+    claims = Counter(single.values())
+    return {i: j for i, j in single.items() if claims[j] == 1}

@@ -1,0 +1,116 @@
+"""`grader batch`: grade a whole class."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from grader.cli import options
+
+if TYPE_CHECKING:
+    from grader.classroom.batch import Summary
+    from grader.sandbox.supervisor import Sandbox
+
+SHEETS = ("roster", "gradebook", "extensions", "adjustments")
+MOST_NOTICES = 20
+
+
+def _sheet(name: str, about: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(f"--{name}", type=click.Path(exists=True, dir_okay=False, path_type=Path), help=about)
+
+
+@click.command()
+@click.argument("rubric")
+@click.argument("download", metavar="CLASS", type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, metavar="DIR", type=Path, help="A new folder, or that of an earlier run."
+)
+@click.option(
+    "--jobs", "-j", metavar="N", type=click.IntRange(1, 256), help="How many at once. [default: all cores]"
+)
+@_sheet("roster", "The class list, with a column id, email or name.")
+@_sheet("gradebook", "A gradebook from Canvas, Moodle or Blackboard, to be filled in.")
+@click.option("--column", metavar="TITLE", help="The gradebook's column to fill, if it has several.")
+@click.option(
+    "--scale/--no-scale", default=None, help="Convert scores to the gradebook's maximum, or do not."
+)
+@_sheet("extensions", "Other due dates, with the columns student and due.")
+@_sheet("adjustments", "Points to add or take off, with the columns student, points and reason.")
+@click.option("--forget", multiple=True, type=click.Choice(SHEETS), help="Stop using an earlier run's file.")
+@click.option("--show-hidden", is_flag=True, help="Put hidden checks in the students' feedback.")
+@click.option("--plain", is_flag=True, help="Take each folder or file for one student, whatever its name.")
+@click.option("--fresh", is_flag=True, help="Grade everybody again, changed or not.")
+@options.trusted
+def command(download: Path, out: Path, jobs: int | None, trusted: bool, **given: Any) -> None:
+    """Grade a class, and write its grades, feedback and report.
+
+    CLASS is a download from Gradescope, Canvas, Moodle or Blackboard, zipped or not, or a folder with one
+    folder, zip or file for each student. Running again grades only what changed, and keeps using the roster,
+    gradebook, extensions and adjustments that were named before.
+    """
+    sheets = {kind: path for kind in SHEETS if (path := given.pop(kind))}
+    with ExitStack() as stack:
+
+        @cache
+        def sandbox() -> "Sandbox":
+            from grader.sandbox.supervisor import Sandbox
+
+            return stack.enter_context(Sandbox(trusted))
+
+        if given["fresh"] or not (out / "grades.csv").exists():
+            # It is sure to be needed, and warms up while the rest is imported.
+            sandbox()
+
+        from grader.classroom.batch import Request, run
+
+        download = options.local_or_sample(download)
+        request = Request(download=download, out=out, jobs=jobs or _cores(), sheets=sheets, **given)
+        summary = run(request, sandbox, trusted, _progress)
+    _tell(summary, out)
+    if any(grade.status == "grader_error" for grade in summary.grades):
+        sys.exit(1)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _progress(results: Any, count: int) -> Any:
+    hidden = not sys.stderr.isatty()
+    return click.progressbar(results, count, "Grading", hidden=hidden, show_pos=True, file=sys.stderr)
+
+
+def _tell(summary: "Summary", out: Path) -> None:
+    from grader.report.text import printable
+
+    def section(title: str, lines: Sequence[str], most: int | None = None) -> list[str]:
+        rest = len(lines[most:]) if most else 0
+        shown = [*lines[:most], *[f"and {rest:,} more, listed in report.html"] * bool(rest)]
+        return ["", title, *("  " + line.replace("\n", " ") for line in shown)] if lines else []
+
+    statuses = ", ".join(
+        f"{count:,} {status}" for status, count in Counter(g.status for g in summary.grades).most_common()
+    )
+    urgent_first = sorted(summary.grades, key=lambda grade: grade.score is not None)
+    attention = [
+        f"{grade.seat.student.label}: {shorten(why, 300)}"
+        for grade in urgent_first
+        for why in grade.attention
+    ]
+    lines = [
+        f"Submissions ({summary.layout}): {summary.graded:,} graded, {summary.reused:,} unchanged.",
+        f"Students: {statuses}.",
+        *(f"Using --{kind} {path}" for kind, path in summary.sheets.items()),
+        *section("Scores that moved:", summary.changes),
+        *section("Needs a person:", attention, MOST_NOTICES),
+        *section("Notices:", summary.notices, MOST_NOTICES),
+        *section("Written:", [str(out / name) for name in (*summary.written, "results", "feedback")]),
+    ]
+    click.echo(printable("\n".join(lines)))

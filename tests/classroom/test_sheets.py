@@ -1,0 +1,114 @@
+"""Gradebooks are filled in and otherwise left alone; extensions and adjustments are read as typed."""
+
+from datetime import timedelta
+
+import pytest
+
+from grader.classroom.decisions import read_adjustments, read_extensions
+from grader.classroom.gradebook import filled, read_gradebook, scale_factor
+from grader.classroom.students import Directory, Student
+from grader.errors import UserError
+from grader.report.score import Adjustment
+from grader.rubric.policy import Late, read_time
+
+# {} stands where the two students' grades go, and the third is left alone.
+BOOKS = {
+    "canvas": (
+        "Student,ID,SIS User ID,Section,Lab 0 (7),Lab 1 (55),Final Score\r\n"
+        ",,,,,Manual Posting,\r\n    Points Possible,,,,5.00,10.00,(read only)\r\n"
+        '"Ng, Zoë",11,0012,"A, ""B""\nC",5,{},50\r\n\r\n"Kim, Al",12,0013, A ,,{},\r\n"Li, Cy",13,0014,A,,3,',
+        "utf-8-sig",
+        ["8.5", "0"],
+    ),
+    "blackboard": (
+        '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 10 Score] |1"\t'
+        '"HW [Total Pts: 10 Score] |2"\n"Ng"\t"Zoë"\t"11"\t""\t"{}"\n"Kim"\t"Al"\t"12"\t""\t"{}"\n'
+        '"Li"\t"Cy"\t"13"\t""\t"Needs Grading"\n',
+        "utf-16",
+        ["8.5", "0"],
+    ),
+    "moodle": (
+        'Identifier,"Full name","ID number",Status,Grade,"Maximum Grade","Last modified (grade)"\n'
+        '"Participant 11","Zoë Ng",9,x,{},10.00,-\n"Participant 12","Al Kim",8,x,{},10.00,-\n'
+        '"Participant 13","Cy Li",7,x,,10.00,-\n',
+        "utf-8",
+        ["8.5", "0"],
+    ),
+    "moodle in German": (
+        "ID;Vollständiger Name;E-Mail-Adresse;Status;Bewertung;Bestwertung;Zuletzt geändert\n"
+        "Teilnehmer/in11;Zoë Ng;z@x;x;{};10,00;-\nTeilnehmer/in12;Al Kim;a@x;x;{};10,00;-\n"
+        "Teilnehmer/in13;Cy Li;c@x;x;;10,00;-\n",
+        "cp1252",
+        ["8,5", "0"],
+    ),
+}
+CLASS = Directory([Student("007", "Zoë Ng", "z@x.edu"), Student("8", "Al Kim")])
+LATE = Late(10, due=read_time("2026-02-03 23:59 America/New_York"))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "sheet.csv").write_bytes(text.encode(encoding))
+        return tmp_path / "sheet.csv"
+
+    return save
+
+
+@pytest.mark.parametrize("platform", BOOKS)
+def test_only_the_grades_change(saved, platform):
+    text, encoding, written = BOOKS[platform]
+    book = read_gradebook(saved(text.format("", "9"), encoding), "", "Lab 1")
+    rows = {student.id: row for row, student in book.students.items()}
+    assert (list(rows), book.maximum) == (["11", "12", "13"], 10)
+    assert "Zoë" in book.students[rows["11"]].name
+    assert filled(book, {rows["12"]: 0.0, rows["11"]: 8.5}) == text.format(*written).encode(encoding)
+
+
+def test_short_rows_are_lengthened_and_the_excused_stay_excused(saved):
+    book = read_gradebook(saved("Student,ID,Section,Lab (1)\nAnn,1\nBo,2,A,EX\n"), "", "")
+    assert filled(book, {0: 5, 1: 6}) == b"Student,ID,Section,Lab (1)\nAnn,1,,5\nBo,2,A,EX\n"
+
+
+def test_a_column_or_a_scale_is_never_guessed(saved):
+    path = saved(BOOKS["canvas"][0])
+    with pytest.raises(UserError, match=r"--column. It is one of:\n  Lab 0 \(7\)\n  Lab 1 \(55\)"):
+        read_gradebook(path, "", "Regression")
+    book = read_gradebook(path, "lab 0", "Regression")
+    with pytest.raises(UserError, match="out of 5, but the rubric is out of 100"):
+        scale_factor(book, 100, None)
+    assert [scale_factor(book, 100, scale) for scale in (True, False)] == [0.05, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student,due\n007,2026-02-05 23:59\n",
+        "Extensions\n\nEmail;New due date\nZ@x.edu;Feb 5, 2026 11:59 PM\n",
+        "name,due\nNg Zoë,2026-02-06T04:59Z\nZoë Ng,2026-02-04\n",
+        "id,days\n7,2\n",
+        "id,name,hours\n,Zoë Ng,48\n",
+    ],
+)
+def test_extensions(saved, text):
+    assert read_extensions(saved(text), CLASS, LATE, whole_class=True) == ({0: LATE.due + timedelta(2)}, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("student,due\n007,02/05/2026\n", "line 2: '02/05/2026' could be"),
+        ("student,due\n99,2026-02-05\n", "line 2: no student has"),
+        ("student,due\n,2026-02-05\n", "line 2: the student is missing"),
+        ("student,days\n8,1e30\n", "not a possible extension"),
+        ("student,when\n8,2026-02-05\n", "no column is called 'due'"),
+    ],
+)
+def test_unclear_extensions_are_refused(saved, text, message):
+    with pytest.raises(UserError, match=message):
+        read_extensions(saved(text), CLASS, LATE, whole_class=True)
+
+
+def test_adjustments(saved):
+    path = saved("Student;Points;Reason\nAl Kim;+1,5;Regrade\n8;-2;Style\n")
+    assert read_adjustments(path, CLASS) == {1: [Adjustment(1.5, "Regrade"), Adjustment(-2, "Style")]}

@@ -1,0 +1,69 @@
+"""Nobody is ever taken for somebody else."""
+
+import pytest
+
+from grader.classroom.folder import file_names
+from grader.classroom.students import Directory, Student, pair
+from grader.errors import UserError
+
+CLASS = [
+    Student("007", "Müller, Zoë", "Zoe@x.edu", ("zm",)),
+    Student("8", "Alex Kim"),
+    Student("9", "Alex Kim"),
+]
+
+
+@pytest.mark.parametrize("who", ["007", "7", "zoe@X.edu", "ZM", "Zoe\u0308 Müller", "müllerzoë"])
+def test_a_student_is_found_by_id_email_or_name(who):
+    assert Directory(CLASS).one(who, "here") == 0
+
+
+def test_a_name_that_fits_two_lists_both():
+    with pytest.raises(UserError, match=r"here: .* fits 2 students: Alex Kim \(8\), Alex Kim \(9\)"):
+        Directory(CLASS).one("alex kim", "here")
+
+
+def test_ids_of_different_kinds_are_not_confused():
+    by_sid = [Student("1", "Ann"), Student("2", "Bo"), Student("3", "Cy")]
+    canvas = [
+        Student("2", "Ann", aliases=("1",)),
+        Student("3", "Bo", aliases=("2",)),
+        Student("1", "Cy", aliases=("3",)),
+    ]
+    assert pair(by_sid, canvas) == ({0: 0, 1: 1, 2: 2}, 2)
+    assert pair(by_sid, [Student(each.id, each.name) for each in canvas])[0] == {0: 0, 1: 1, 2: 2}
+
+
+def test_a_namesake_who_is_not_on_the_list_does_not_get_the_row():
+    assert pair([Student("7", "müllerzoë"), Student("55", "kimalex")], CLASS[:2])[0] == {0: 0}
+
+
+def test_two_of_one_name_are_not_guessed_at():
+    assert pair([Student("Zoë Müller"), Student("Alex Kim")], CLASS)[0] == {0: 0}
+
+
+def test_folders_may_be_named_in_different_ways():
+    assert pair([Student("zm"), Student("8"), Student("9")], CLASS)[0] == {0: 0, 1: 1, 2: 2}
+
+
+def test_file_names_are_safe_and_distinct():
+    ids = [
+        "../x",
+        "a/b",
+        "a_b",
+        "a\\b",
+        "Ann",
+        "ann",
+        "é",
+        "e\u0301",
+        "CON",
+        "..",
+        "x" * 300,
+        "x" * 301,
+        "a\0",
+    ]
+    names = file_names([Student(each) for each in [*ids, "007", "Zoë O'Neil", "a@x.edu"]])
+    assert names[-3:] == ["007", "Zoë O'Neil", "a@x.edu"]
+    assert len({name.casefold().replace("e\u0301", "é") for name in names}) == len(names)
+    assert not [name for name in names if set(name) & set("/\\\0") or name[0] == "." or len(name) > 200]
+    assert "CON" not in names

@@ -16,7 +16,7 @@ DAYS = ("days", "extra days", "extension days")
 HOURS = ("hours", "extra hours", "extension hours")
 POINTS = ("points", "adjustment")
 REASON = ("reason", "comment", "note")
-MAX_EXTENSION = timedelta(days=3650)
+MAX_HOURS = 24 * 3650
 
 
 def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustment]]:
@@ -66,15 +66,17 @@ def _who(table: Table) -> list[str]:
 
 
 def _due_dates(table: Table, usual: datetime) -> list[datetime]:
-    for titles, unit in ((DAYS, timedelta(days=1)), (HOURS, timedelta(hours=1))):
-        if table.find(*DUE) is None and (column := table.find(*titles)) is not None:
-            amounts = [amount for [amount] in numbers(table, [column])]
-            for row, amount in enumerate(amounts):
-                if not 0 <= amount <= MAX_EXTENSION / unit:
-                    raise UserError(
-                        f"{table.place(row)}: {amount:g} {titles[0]} is not a possible extension."
-                    )
-            return [usual + amount * unit for amount in amounts]
+    units = {table.find(*DAYS): 24, table.find(*HOURS): 1}
+    columns = [column for column in units if column is not None]
+    if columns and table.find(*DUE) is None:
+        extra = [
+            sum(amount * units[column] for column, amount in zip(columns, amounts, strict=True))
+            for amounts in numbers(table, columns)
+        ]
+        for row, hours in enumerate(extra):
+            if not 0 <= hours <= MAX_HOURS:
+                raise UserError(f"{table.place(row)}: {hours / 24:g} days is not a possible extension.")
+        return [usual + timedelta(hours=hours) for hours in extra]
     column = table.column(*DUE)
     dates = []
     for row, cells in enumerate(table.rows):

@@ -35,19 +35,26 @@ class Gradebook(Struct, frozen=True):
 
     @property
     def maximum(self) -> float | None:
-        return float(self.worth.replace(",", ".")) if AMOUNT.fullmatch(self.worth) else None
+        try:
+            return float(self.worth.replace(",", ".")) if self.worth else None
+        except ValueError:
+            raise UserError(
+                f"{self.table.name}: the column to fill is worth {self.worth!r}, which is not a number of "
+                "points. Grade the assignment by points, or add --no-scale."
+            ) from None
 
 
 def read_gradebook(path: Path, title: str, lab: str) -> Gradebook:
     """`title` names the column to fill. If empty, that is the only assignment, or the one called `lab`."""
     table = read_sheet(path, ("section", "grade", "maximum grade", "status"))
     assignments = {i: found for i, each in enumerate(table.header) if (found := ASSIGNMENT.fullmatch(each))}
-    if not assignments and table.rows and all(PARTICIPANT.fullmatch(row[0]) for row in table.rows):
-        return _worksheet(table, title)
+    identifier = table.find("identifier") or 0
+    if not assignments and any(PARTICIPANT.fullmatch(row[identifier]) for row in table.rows):
+        return _worksheet(table, identifier, title)
     assignments = {i: found for i, found in assignments.items() if "up to" not in (found["worth"] or "")}
     column = _assignment(table, assignments, title, lab)
     stated = AMOUNT.search(assignments[column]["worth"] or "") if column in assignments else None
-    possible = (row[column] for row in table.rows[:3] if fold(row[0]) == "pointspossible")
+    possible = (row[column] for row in table.rows[:3] if "pointspossible" in map(fold, row))
     if any("|" in each for each in table.header) and table.find("username", "student id", "id") is None:
         table = _titled(table, {0: "Last Name", 1: "First Name", 2: "Username"})
     return Gradebook(table, listed_students(table), column, stated[0] if stated else next(possible, ""))
@@ -65,30 +72,27 @@ def _assignment(table: Table, assignments: dict[int, re.Match[str]], title: str,
     raise UserError(f"{table.name}: name the column to fill with --column. It is one of:{titles}")
 
 
-def _worksheet(table: Table, title: str) -> Gradebook:
+def _worksheet(table: Table, identifier: int, title: str) -> Gradebook:
     """Moodle translates the titles, but keeps the order: identifier, name, ..., grade, maximum."""
-    columns = list(zip(*table.rows, strict=True))
+    ids = {
+        i: found[1] for i, row in enumerate(table.rows) if (found := PARTICIPANT.fullmatch(row[identifier]))
+    }
+    columns = list(zip(*(table.rows[i] for i in ids), strict=True))
     constant = [i for i, cells in enumerate(columns) if len(set(cells)) == 1 and AMOUNT.fullmatch(cells[0])]
     maximum = table.find("maximum grade") or (constant[-1] if constant else None)
     column = table.column(title) if title else table.find("grade")
     if column is None:
         column = maximum - 1 if maximum else _assignment(table, {}, title, "")
-    titles = {0: "Identifier"}
-    if table.find("identifier") is None:
-        emails = [i for i, cells in enumerate(columns[:5]) if all("@" in cell for cell in cells)]
-        # With blind marking there is neither a name nor an email.
-        titles |= {1: "Full name", emails[0]: "Email"} if emails else {}
-    rows = [[PARTICIPANT.sub(r"\1", row[0]), *row[1:]] for row in table.rows]
-    students = listed_students(replace(_titled(table, titles), rows=rows))
+    titles = {identifier: "Identifier"}
+    emails = [i for i, cells in enumerate(columns[:5]) if all("@" in cell for cell in cells)]
+    # With blind marking there is neither a name nor an email.
+    if emails and table.find("identifier") is None:
+        titles |= {1: "Full name", emails[0]: "Email"}
+    listed = listed_students(_titled(table, titles))
+    students = {i: replace(student, id=ids[i]) for i, student in listed.items() if i in ids}
     status = table.find("status")
-    late = [i for i, row in enumerate(rows) if status and re.search(r"\blate\b", row[status])]
-    return Gradebook(
-        table,
-        {i: replace(student, id=rows[i][0]) for i, student in students.items()},
-        column,
-        table.rows[0][maximum] if maximum else "",
-        frozenset(late),
-    )
+    late = frozenset(i for i in ids if status is not None and "late" in table.rows[i][status].split())
+    return Gradebook(table, students, column, columns[maximum][0] if maximum else "", late)
 
 
 def _titled(table: Table, titles: Mapping[int, str]) -> Table:

@@ -23,6 +23,7 @@ GIVEN = ("first name", "given name", "forename")
 FAMILY = ("last name", "family name", "surname")
 GROUPS = ("group", "group name", "team")
 TITLES = (*IDS, *EMAILS, *NAMES, *GIVEN, *FAMILY, *GROUPS)
+NOBODY = ("pointspossible", "total", "average")
 
 
 class Seat(Struct, frozen=True):
@@ -56,7 +57,7 @@ def listed_students(table: Table) -> dict[int, Student]:
         name = f"{given} {family}" if given and family else name or given or family
         identifiers = tuple(row[column] for column in ids)
         known_as = next(filter(None, (*identifiers, email, name)), "")
-        if known_as and fold(known_as) != "pointspossible":
+        if any(map(str.isalnum, known_as)) and fold(known_as) not in NOBODY:
             rows.setdefault(Student(known_as, name, email, identifiers, group), position)
     return {position: student for student, position in rows.items()}
 

@@ -101,16 +101,14 @@ def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[i
             if worth > best or (worth == best and pairs is by_name):
                 pairs, column, best = joined, 0 if ours else theirs, worth
 
-    # An email means the same everywhere, and hand-made folders are named in all sorts of ways.
+    # An email means the same everywhere, so it overrules a mistyped id.
+    by_email = _join([each.email for each in students], [each.email for each in listed])
+    taken = set(by_email.values())
+    pairs = {i: j for i, j in pairs.items() if j not in taken} | by_email
+    # Hand-made folders are named in all sorts of ways.
     taken = set(pairs.values())
-    rest = (
-        (i, [j for j in directory.find(each.email or each.id) if j not in taken])
-        for i, each in enumerate(students)
-        if i not in pairs
-        and (each.email or not each.name)
-        and len(directory.find(each.email or each.id)) == 1
-    )
-    return pairs | _one_to_one(rest), column
+    rest = ((i, directory.find(each.id)) for i, each in enumerate(students) if not (each.name or i in pairs))
+    return pairs | {i: j for i, j in _one_to_one(rest).items() if j not in taken}, column
 
 
 def _columns(students: Sequence[Student]) -> list[tuple[str, ...]]:

@@ -87,6 +87,7 @@ def test_a_column_or_a_scale_is_never_guessed(saved):
         "Extensions\n\nEmail;New due date\nZ@x.edu;Feb 5, 2026 11:59 PM\n",
         "name,due\nNg Zoë,2026-02-06T04:59Z\nZoë Ng,2026-02-04\n",
         "id,days\n7,2\n",
+        "id,days,hours\n7,1,24\n",
         "id,name,hours\n,Zoë Ng,48\n",
     ],
 )

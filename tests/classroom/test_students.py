@@ -38,6 +38,10 @@ def test_a_namesake_who_is_not_on_the_list_does_not_get_the_row():
     assert pair([Student("7", "müllerzoë"), Student("55", "kimalex")], CLASS[:2])[0] == {0: 0}
 
 
+def test_an_email_overrules_a_mistyped_id():
+    assert pair([Student("8", "Z", "zoe@x.edu"), Student("9", "A")], CLASS)[0] == {0: 0, 1: 2}
+
+
 def test_two_of_one_name_are_not_guessed_at():
     assert pair([Student("Zoë Müller"), Student("Alex Kim")], CLASS)[0] == {0: 0}
 

@@ -1,38 +1,56 @@
 """A submission in the form that a worker loads, and what loading it reports."""
 
+from bisect import bisect_right
 from typing import Literal
 
 from msgspec import Struct
+
+# "plain" only defines, "setup" computes a value to keep, and "driver" is everything else.
+Kind = Literal["plain", "import", "setup", "driver"]
+# An assignment to `name[key]` or `name.key`. The key is None where it is not a plain word.
+Part = tuple[str, Literal["item", "attribute"], str | None]
 
 
 class Statement(Struct, frozen=True):
     """A top-level statement, compiled on its own so that the rest can run if it fails."""
 
     line: int
-    # A marshalled code object; empty when the statement has a syntax error.
+    # A marshalled code object, or nothing if the statement has a syntax error.
     code: bytes
-    # "plain" cannot take long, "setup" seldom does, and "driver" has a loop or calls the student's own code.
-    kind: Literal["plain", "import", "setup", "driver"] = "driver"
+    kind: Kind = "plain"
     # The names that it sets, which must not keep an earlier value if it is skipped. "*" is a star import.
     binds: tuple[str, ...] = ()
-    # Those of `binds` that it is meant to define, rather than use as a variable of the driver code.
+    # Those of `binds` that it is meant to define, rather than use as variables of the driver code.
     defines: tuple[str, ...] = ()
-    # The items and attributes that it sets, as (name, "item" or "attribute", key). A key of None is unknown.
-    parts: tuple[tuple[str, str, str | None], ...] = ()
+    parts: tuple[Part, ...] = ()
+    # The module that it imports.
+    module: str = ""
+    # The names of the errors that it handles, if it is a `try`.
+    catches: tuple[str, ...] = ()
     # The syntax error.
     error: str = ""
-    # A definition compiled without its annotations, to fall back on if they name something that is missing.
+    # The same definition with its annotations left unevaluated, in case they name a missing package.
     unannotated: bytes = b""
 
 
 class Module(Struct, frozen=True):
-    """One of the student's Python files or notebooks."""
+    """One of the student's Python files, or a notebook's code cells one after another."""
 
     statements: tuple[Statement, ...]
-    # Names that only the block under `if __name__ == "__main__"` sets, with the line that sets each.
+    # Names that the block under `if __name__ == "__main__"` sets, with that block's line.
     main_only: dict[str, int] = {}
     # It has relative imports, so it must be loaded as part of a package.
     relative: bool = False
+    # For a notebook: the first line of each code cell, and the cell's position among all cells.
+    cells: tuple[tuple[int, int], ...] = ()
+
+    def place(self, line: int) -> str:
+        """Where a student finds `line`."""
+        before = bisect_right(self.cells, line, key=lambda cell: cell[0])
+        if not before:
+            return f"line {line}"
+        first, position = self.cells[before - 1]
+        return f"cell {position}, line {line - first + 1}"
 
 
 class Program(Struct, frozen=True):
@@ -44,12 +62,14 @@ class Program(Struct, frozen=True):
     own: frozenset[str]
     # Dotted names of the installed modules that the code imports, so that heavy ones can be loaded ahead.
     imports: frozenset[str]
-    # By path. An own file that is not here is loaded in one piece.
+    # By path, the graded files and what they import. An own file that is not here is loaded in one piece.
     modules: dict[str, Module] = {}
     # The path that stands for each of the rubric's file names. If None, each own file stands for itself.
     entries: dict[str, str] | None = None
-    # The folders in which imports are looked for, in order.
-    search: tuple[str, ...] = ("",)
+    # Further names under which a path can be imported.
+    aliases: dict[str, str] = {}
+    # Folders, each ending in "/", that are searched for imports after the installed packages.
+    search: tuple[str, ...] = ()
 
 
 class Skipped(Struct, frozen=True):

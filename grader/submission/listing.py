@@ -1,11 +1,13 @@
 """Lists the files of a folder or a zip without reading them and without following a link."""
 
 import os
+import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -17,13 +19,20 @@ LITTER_FOLDERS = frozenset(
     | {".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", ".history", ".idea", ".vscode"}
     | {".venv", ".conda", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".Trash"}
 )
-# What a virtual environment holds at its top, whatever its own name.
+# A virtual environment is known by a mark at its top, whatever its name. A lab may lie beside its folders.
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+ENVIRONMENT_FOLDERS = frozenset(
+    {"bin", "lib", "lib64", "include", "share", "etc", "conda-meta", "Scripts", "Lib", "Library", "Tools"}
+)
 MAX_ZIP_ENTRIES = 200_000
 
+_LITTER_FILE = re.compile(
+    r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|pyvenv\.cfg|\.#.*|.*(~|\.py[cod]|\.so)", re.I
+)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 _ZIP_ENTRY_MARK = b"PK\x01\x02"
 _ZIP_ENCRYPTED = 0x1
+_MAX_DEPTH = 16
 
 
 class Entry(Struct, frozen=True):
@@ -51,8 +60,8 @@ def in_folder(folder: Path) -> Iterator[Entry]:
         except OSError as error:
             yield Entry(prefix.rstrip("/"), 0, partial(_raise, error))
             continue
-        if prefix and any(each.name in ENVIRONMENT_MARKS for each in found):
-            continue
+        if any(each.name in ENVIRONMENT_MARKS for each in found):
+            found = [each for each in found if each.name not in ENVIRONMENT_FOLDERS]
         for each in found:
             if not each.is_dir(follow_symlinks=False):
                 yield on_disk(each.path, prefix + each.name)
@@ -86,6 +95,21 @@ def in_zip(stream: IO[bytes]) -> list[Entry]:
         for info in archive.infolist()
         if not info.filename.endswith(("/", "\\"))
     ]
+
+
+def without_litter(entries: Iterable[Entry]) -> list[Entry]:
+    found = [(entry, entry.name.split("/", _MAX_DEPTH)) for entry in islice(entries, MAX_ZIP_ENTRIES + 1)]
+    environments = {
+        tuple(parts[: parts.index(mark)]) for _, parts in found for mark in ENVIRONMENT_MARKS if mark in parts
+    }
+
+    def is_litter(parts: list[str]) -> bool:
+        return bool(_LITTER_FILE.fullmatch(parts[-1])) or any(
+            part in LITTER_FOLDERS or (part in ENVIRONMENT_FOLDERS and tuple(parts[:depth]) in environments)
+            for depth, part in enumerate(parts)
+        )
+
+    return [entry for entry, parts in found if not is_litter(parts)]
 
 
 class _Counting:

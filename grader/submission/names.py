@@ -19,6 +19,11 @@ def is_notebook(path: str) -> bool:
     return endings is not None and (endings[1] or "").lower() == ".ipynb"
 
 
+def folder_of(path: str) -> str:
+    """With its final "/", or nothing at the top."""
+    return path[: path.rfind("/") + 1]
+
+
 def stem(path: str) -> str:
     """The file's name without its folder and endings."""
     return _ENDINGS.sub("", path.rpartition("/")[2])

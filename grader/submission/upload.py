@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -31,7 +30,6 @@ MAX_BYTES = {
     "data file": (8 * MB, 16 * MB),
 }
 
-_LITTER_FILE = re.compile(r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|\.#.*|.*(~|\.py[cod]|\.so|\.swp)", re.I)
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 Refusal = tuple[Verdict, str]
@@ -111,26 +109,6 @@ def _kind(name: str) -> str:
     return "zip" if name.lower().endswith(".zip") else "data file"
 
 
-def _without_litter(entries: Iterable[Entry]) -> list[Entry]:
-    found = list(islice(entries, listing.MAX_ZIP_ENTRIES + 1))
-    environments = tuple(
-        {
-            folder + "/"
-            for entry in found
-            for mark in listing.ENVIRONMENT_MARKS
-            for folder, marked, _ in [entry.name.partition("/" + mark)]
-            if marked and folder != "."
-        }
-    )[:20]
-    return [
-        entry
-        for entry in found
-        if listing.LITTER_FOLDERS.isdisjoint(parts := entry.name.split("/"))
-        and not _LITTER_FILE.fullmatch(parts[-1])
-        and not entry.name.startswith(environments)
-    ]
-
-
 class _Reader:
     """Collects files while it counts them against the limits."""
 
@@ -143,7 +121,7 @@ class _Reader:
         self._bytes = dict.fromkeys(MAX_BYTES, 0)
 
     def add(self, entries: Iterable[Entry], prefix: str, depth: int) -> None:
-        wanted = _without_litter(entries)
+        wanted = listing.without_litter(entries)
         self._seen += len(wanted)
         if self._seen > MAX_FILES:
             raise _Flood(f"{MAX_FILES:,} files")

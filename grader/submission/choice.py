@@ -1,0 +1,144 @@
+"""Decides which of the files that were sent is the one that the rubric asks for."""
+
+import posixpath
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from grader.submission.lines import without_comments
+from grader.submission.names import is_named, is_notebook, stem
+from grader.submission.source import Source, Sources
+
+# The top-level names that the tasks use, each as its accepted spellings.
+Names = Sequence[tuple[str, ...]]
+
+
+class Choice(Struct, frozen=True):
+    """One path is the file to grade. With several a person must choose, and with none it is missing."""
+
+    paths: tuple[str, ...]
+    # Other files that looked like the wanted one.
+    passed_over: tuple[str, ...] = ()
+
+
+def choose(wanted: str, names: Names, files: dict[str, bytes], sources: Sources) -> Choice:
+    """Prefer work under the wanted name, then work under another name, then a starter or a broken file."""
+    ordered = sorted(files, key=lambda path: _distance(path, wanted))
+    named = [path for path in ordered if is_named(path, wanted)]
+    if len(ordered) == 1 and named:
+        return Choice((named[0],))
+    own_work = [path for path in named if _has_work(sources[path], names)]
+    others = []
+    if not own_work or any(each.blank for path in own_work for each in sources[path].functions.values()):
+        words = [spelling.encode() for spellings in names for spelling in spellings]
+        others = [path for path in ordered if path not in named and _mentions(files[path], words)]
+    real = _without_starters(
+        [*own_work, *(path for path in others if _worked(sources[path], names))], sources
+    )
+    candidates = (
+        _nearest([path for path in real if path in named], wanted)
+        or _fullest(real, names, sources)
+        or sorted(named, key=lambda path: sources[path].refusal is not None)[:1]
+        or [path for path in others if _bound(sources[path], names)][:1]
+    )
+    distinct = _without_copies(candidates, sources)
+    return Choice(tuple(distinct), tuple(path for path in named if path not in distinct))
+
+
+def _distance(path: str, wanted: str) -> tuple[bool, bool, int, int, str]:
+    exact = posixpath.basename(path) == posixpath.basename(wanted)
+    return is_notebook(path) != is_notebook(wanted), not exact, path.count("/"), len(path), path
+
+
+def _mentions(data: bytes, words: Collection[bytes]) -> bool:
+    return any(word in data or not word.isascii() for word in words)
+
+
+def _bound(source: Source, names: Names) -> set[str]:
+    """The wanted names that the file defines itself, each by the spelling that it uses."""
+    broken = (name for each in source.module.statements if each.error for name in each.defines)
+    defined = {*broken, *(key.partition(".")[0] for key in source.functions)}
+    spelt = ([unicodedata.normalize("NFKC", name) for name in spellings] for spellings in names)
+    return {name for spellings in spelt for name in [name for name in spellings if name in defined][:1]}
+
+
+def _worked(source: Source, names: Names) -> set[str]:
+    """Those of them that are more than a starter's empty frame."""
+
+    def is_empty(name: str) -> bool:
+        parts = [function for key, function in source.functions.items() if key.partition(".")[0] == name]
+        return bool(parts) and all(function.blank for function in parts)
+
+    return {name for name in _bound(source, names) if not is_empty(name)}
+
+
+def _has_work(source: Source, names: Names) -> bool:
+    """Whether a rightly named file holds work, or takes the wanted names from elsewhere."""
+    if _bound(source, names):
+        return bool(_worked(source, names))
+    taken = {name for statement in source.module.statements for name in statement.binds}
+    return source.refusal is None and any(
+        name in taken for spellings in (*names, ("*",)) for name in spellings
+    )
+
+
+def _nearest(paths: list[str], wanted: str) -> list[str]:
+    """Set aside the other kind of file, and what lies in folders below a file of the exact name."""
+    same_kind = [path for path in paths if is_notebook(path) == is_notebook(wanted)] or paths
+    name = posixpath.basename(wanted)
+    if in_place := [path for path in same_kind if "/" in wanted and f"/{path}".endswith(f"/{wanted}")]:
+        return in_place
+    tops = [path.removesuffix(name) for path in same_kind if posixpath.basename(path) == name]
+    return [
+        path
+        for path in same_kind
+        if not any(path.startswith(top) and "/" in path.removeprefix(top) for top in tops)
+    ]
+
+
+def _fullest(paths: list[str], names: Names, sources: Sources) -> list[str]:
+    """Set aside helpers: files that another candidate imports, or that define only a few of its names."""
+    imported = {part for path in paths for name in sources[path].imports for part in name.split(".")}
+    paths = [path for path in paths if stem(path) not in imported] or paths
+    counts = {path: len(_bound(sources[path], names)) for path in paths}
+    most = max(counts.values(), default=0)
+    return [path for path in paths if 2 * counts[path] > most]
+
+
+def _without_copies(paths: list[str], sources: Sources) -> list[str]:
+    if len(paths) < 2:
+        return paths
+    by_text: dict[str, str] = {}
+    for path in paths:
+        by_text.setdefault(without_comments(sources[path].text), path)
+    return list(by_text.values())
+
+
+def _without_starters(paths: list[str], sources: Sources) -> list[str]:
+    """Drop the starters that come with some functions written."""
+    if len(paths) < 2:
+        return paths
+    bodies = {path: _bodies(sources[path]) for path in paths}
+    fullest = max(bodies.values(), key=lambda functions: sum(map(bool, functions.values())))
+    return [path for path in paths if not _is_starter_of(bodies[path], fullest)]
+
+
+def _bodies(source: Source) -> dict[str, set[str]]:
+    """The lines of each function, or none for a blank one."""
+    lines = source.text.split("\n")
+    return {
+        name: set()
+        if each.blank
+        else {*without_comments("\n".join(lines[each.first_line - 1 : each.last_line])).split("\n")}
+        for name, each in source.functions.items()
+    }
+
+
+def _is_starter_of(starter: dict[str, set[str]], work: dict[str, set[str]]) -> bool:
+    """Most functions that differ are blank in the starter, and the others are frames that the work fills."""
+    changed = [
+        (lines, work.get(name, set())) for name, lines in starter.items() if lines != work.get(name, set())
+    ]
+    is_filled = all(4 * len(lines - filled) <= len(lines) for lines, filled in changed)
+    return is_filled and 2 * sum(not lines for lines, _ in changed) > len(changed)

@@ -1,0 +1,146 @@
+"""Mends text that does not compile, keeping every line where it was.
+
+A broken function or method becomes one that raises its SyntaxError, and any other broken statement is
+taken out. Nothing is corrected: what the student meant by a broken line is never guessed.
+"""
+
+import ast
+import re
+
+from msgspec import Struct
+
+from grader.submission import blocks
+from grader.submission.blocks import Block
+from grader.submission.lines import Line, statement_lines
+from grader.submission.statements import COMPILE_ERRORS, NO_FILE
+
+_OTHER_LINE = re.compile(r" \(detected at line \d+\)| on line \d+")
+_MAGIC_MEANINGS = (
+    (re.compile(r"%time +(?=\w)"), ""),
+    (re.compile(r"%run +(?:-i +)?(?:\./)?(\w+)(?:\.py)? *$"), r"from \1 import *"),
+    (re.compile(r"%pylab\b.*"), "from pylab import *; import numpy, numpy as np, matplotlib.pyplot as plt"),
+)
+
+
+class Flaw(Struct, frozen=True):
+    """A part of the text that was left out."""
+
+    line: int
+    cause: str
+    # The names that a top-level statement would have set. None if the mended text stands in for it.
+    binds: tuple[str, ...] | None = None
+    # It is a single assignment or definition, rather than driver code.
+    defines: bool = False
+
+
+def mend(text: str, offset: int, *, in_notebook: bool) -> tuple[str, list[Flaw]]:
+    """Return `text` as it compiles, and what was left out. Its first line is number `offset` + 1."""
+    mender = _Mender(text, offset)
+    starts = statement_lines(text)
+    for line in starts:
+        if line.magic:
+            mender.replace_magic(line, quietly=in_notebook)
+    mender.mend_blocks(starts, len(mender.lines), indent="")
+    return "\n".join(mender.lines), sorted(mender.flaws, key=lambda flaw: flaw.line)
+
+
+class _Mender:
+    def __init__(self, text: str, offset: int) -> None:
+        self.lines = text.split("\n")
+        self.flaws: list[Flaw] = []
+        self._offset = offset
+
+    def replace_magic(self, line: Line, *, quietly: bool) -> None:
+        meanings = (
+            magic.sub(python, line.text, 1) for magic, python in _MAGIC_MEANINGS if magic.match(line.text)
+        )
+        self.lines[line.index] = line.indent + next(meanings, "pass")
+        if not quietly:
+            self._flaw(line.index, "it is a notebook command, which a .py file cannot hold")
+
+    def mend_blocks(self, starts: Block, end: int, indent: str) -> None:
+        """Mend the statements of a file, or with an indent those of a class."""
+        found = blocks.split(starts, len(indent.expandtabs()))
+        for block, stop in zip(found, [*(block[0].index for block in found[1:]), end], strict=False):
+            error = self._error(block[0].index, stop, indent)
+            if error and (indent or not self._untabbed(block[0].index, stop)):
+                self._mend_block(block, stop, indent, error)
+
+    def _mend_block(self, block: Block, stop: int, indent: str, error: tuple[int, str]) -> None:
+        start, (index, message) = block[0].index, error
+        header = blocks.header(block)
+        if not indent and blocks.class_name(header) and self._mended_class(block, header, stop):
+            return
+        cause = f"SyntaxError: {message}"
+        if name := blocks.function_name(header):
+            # Decorators stay where they are sound, so that a broken property is still a property.
+            cleared = header.index if index >= header.index and header.indent == indent else start
+            self.lines[cleared:stop] = [""] * (stop - cleared)
+            self.lines[min(header.index, index)] = f"{indent}def {name}(*args, **kwargs):"
+            self.lines[index] += f"{indent} raise SyntaxError({message!r})"
+            if not self._error(start, stop, indent):
+                self._flaw(index, cause)
+                return
+        self.lines[start:stop] = [f"{indent}pass", *[""] * (stop - start - 1)]
+        self._flaw(index, cause, None if indent else blocks.bound_names(block), blocks.defines(block))
+
+    def _mended_class(self, block: Block, header: Line, stop: int) -> bool:
+        body = [line for line in block if line.index > header.index]
+        if not body or not body[0].indent:
+            return False
+        known = len(self.flaws)
+        self.mend_blocks(body, stop, body[0].indent)
+        if self._error(block[0].index, stop, ""):
+            del self.flaws[known:]
+            return False
+        return True
+
+    def _untabbed(self, start: int, stop: int) -> bool:
+        """Turn mixed tabs and spaces into spaces, if every usual tab width that compiles means the same."""
+        if not any(line.lstrip(" ").startswith("\t") for line in self.lines[start:stop]):
+            return False
+        readings = {}
+        for width in (4, 8):
+            lines = [_expand_indent(line, width) for line in self.lines[start:stop]]
+            if not _compile_error("\n".join(lines)):
+                readings[ast.dump(ast.parse("\n".join(lines), NO_FILE))] = lines
+        if len(readings) == 1:
+            self.lines[start:stop] = readings.popitem()[1]
+            return True
+        return False
+
+    def _error(self, start: int, stop: int, indent: str) -> tuple[int, str] | None:
+        """The index and the message of the first error in a range of lines."""
+        first = self.lines[start]
+        if indent and first and first.removeprefix(indent) != first.lstrip():
+            return start, "its indentation differs from that of the class's other lines"
+        header = ["class _:"] if indent else []
+        error = _compile_error("\n".join([*header, *self.lines[start:stop]]))
+        if error is None:
+            return None
+        index = min(max(start + error[0] - 1 - len(header), start), stop - 1)
+        # An error found at the end of the text belongs to its last statement.
+        while index > start and self.lines[index].lstrip()[:1] in ("", "#"):
+            index -= 1
+        return index, error[1]
+
+    def _flaw(
+        self, index: int, cause: str, binds: tuple[str, ...] | None = None, defines: bool = False
+    ) -> None:
+        self.flaws.append(Flaw(self._offset + index + 1, cause, binds, defines))
+
+
+def _compile_error(text: str) -> tuple[int, str] | None:
+    try:
+        # From the tree, as the mended text will be: that way has a lower limit on nesting.
+        compile(ast.parse(text + "\n", NO_FILE), NO_FILE, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return error.lineno or 1, _OTHER_LINE.sub("", error.msg)[:200]
+    except COMPILE_ERRORS as error:
+        return 1, str(error) if isinstance(error, ValueError) else "it is nested too deeply"
+    return None
+
+
+def _expand_indent(line: str, width: int) -> str:
+    body = line.lstrip(" \t")
+    return line[: len(line) - len(body)].expandtabs(width) + body

@@ -1,0 +1,153 @@
+"""Reads one Python file or notebook into statements, without running any of it."""
+
+import ast
+import os
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from msgspec import Struct
+
+from grader.sandbox.program import Module, Statement
+from grader.submission import statements
+from grader.submission.blank import is_blank
+from grader.submission.cells import Cell, Unreadable, read_cells
+from grader.submission.names import shown
+from grader.submission.statements import COMPILE_ERRORS, NO_FILE
+from grader.submission.upload import Refusal
+
+# CPU time for reading all the code of one submission.
+MAX_SECONDS = 4.0
+
+
+class Function(Struct, frozen=True):
+    """The last definition of a top-level function or of a method."""
+
+    first_line: int
+    last_line: int
+    blank: bool
+
+
+class Source(Struct, frozen=True):
+    """What is known of a file's code."""
+
+    text: str
+    module: Module
+    # By line, the cause of each part that was left out for its syntax.
+    unparsed: dict[int, str] = {}
+    imports: tuple[str, ...] = ()
+    # By "name" or "Class.name".
+    functions: dict[str, Function] = {}
+    # The modules that a notebook saves from its own cells.
+    writes: tuple[str, ...] = ()
+    # Why the file gave no code at all.
+    refusal: Refusal | None = None
+
+
+class Sources:
+    """The sources of a set of files, each read on first use and all within one limit on time."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._read: dict[str, Source] = {}
+        self._seconds = MAX_SECONDS
+
+    def __getitem__(self, path: str) -> Source:
+        if path not in self._read:
+            start = _cpu_time()
+            try:
+                self._read[path] = _read(read_cells(path, self._files[path]), self._seconds)
+            except Unreadable as error:
+                message = f"{shown(path)} {error.reason}"
+                module = Module((Statement(1, b"", binds=("*",), error=message),))
+                self._read[path] = Source("", module, {1: message}, refusal=(error.verdict, message))
+            self._seconds -= _cpu_time() - start
+        return self._read[path]
+
+
+def _cpu_time() -> float:
+    times = os.times()
+    return time.thread_time() + times.children_user + times.children_system
+
+
+def _read(cells: list[Cell], seconds: float) -> Source:
+    code = "\n".join(cell.code for cell in cells)
+    # Python's compiler cannot be interrupted. It takes quadratic time on some long texts and exponential
+    # time on nested `finally` blocks, so anything but a lab of ordinary size is left to a child.
+    is_ordinary = len(code) <= 40_000 and code.count("\n") <= 1_500 and code.count("finally") <= 3
+    source = None
+    if seconds > 0 and is_ordinary:
+        with suppress(*COMPILE_ERRORS):
+            source = _analyse(cells)
+    elif seconds > 0:
+        from grader.submission.bounded import bounded
+
+        source = bounded(lambda: _analyse(cells), Source, seconds)
+    if source is None:
+        reason = "is too long or too deeply nested to read in time. Leave out what the lab does not need."
+        raise Unreadable("time_limit", reason)
+    return source
+
+
+def _analyse(cells: list[Cell]) -> Source:
+    body: list[ast.stmt] = []
+    compiled: list[Statement] = []
+    unparsed: dict[int, str] = {}
+    starts = []
+    offset = 0
+    lazy = False
+    with warnings.catch_warnings():
+        # The compiler's warnings about a student's code do not belong on the instructor's terminal.
+        warnings.simplefilter("ignore")
+        for cell in cells:
+            nodes, ready, flaws = _compile_cell(cell, offset, lazy)
+            lazy = lazy or statements.wants_lazy_annotations(nodes)
+            body += nodes
+            compiled += ready
+            unparsed |= flaws
+            starts.append((offset + 1, cell.position))
+            offset += cell.text.count("\n") + 1
+    imports = tuple(dict.fromkeys(statements.imported_names(body)))
+    guards = filter(statements.is_main_guard, body)
+    module = Module(
+        tuple(compiled),
+        main_only={name: node.lineno for node in guards for name in statements.bound_names(node)},
+        relative=any(name.startswith(".") for name in imports),
+        cells=tuple(start for start in starts if start[1]),
+    )
+    text = "\n".join(cell.text for cell in cells)
+    writes = tuple(cell.writes for cell in cells if cell.writes)
+    return Source(text, module, unparsed, imports, dict(_functions(body)), writes)
+
+
+def _compile_cell(
+    cell: Cell, offset: int, lazy: bool
+) -> tuple[list[ast.stmt], list[Statement], dict[int, str]]:
+    with suppress(*COMPILE_ERRORS):
+        return (*_compile(cell.code, offset, lazy), {})
+    from grader.submission.recovery import mend
+
+    code, flaws = mend(cell.code, offset, in_notebook=cell.position > 0)
+    nodes, compiled = _compile(code, offset, lazy)
+    compiled += [
+        Statement(flaw.line, b"", "plain", flaw.binds, flaw.binds if flaw.defines else (), error=flaw.cause)
+        for flaw in flaws
+        if flaw.binds
+    ]
+    compiled.sort(key=lambda statement: statement.line)
+    return nodes, compiled, {flaw.line: flaw.cause for flaw in flaws}
+
+
+def _compile(code: str, offset: int, lazy: bool) -> tuple[list[ast.stmt], list[Statement]]:
+    nodes = ast.parse("\n" * offset + code + "\n", NO_FILE).body
+    lazy = lazy or statements.wants_lazy_annotations(nodes)
+    return nodes, list(statements.compile_statements(nodes, lazy_annotations=lazy))
+
+
+def _functions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Function]]:
+    for node in body:
+        if isinstance(node, statements.FUNCTIONS):
+            yield prefix + node.name, Function(node.lineno, node.end_lineno or node.lineno, is_blank(node))
+        elif isinstance(node, ast.ClassDef) and not prefix:
+            yield from _functions(node.body, node.name + ".")

@@ -1,0 +1,56 @@
+"""Stands in for Python's search of sys.path, to keep imports in step with the sandbox."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from grader.sandbox.forbid import Watch
+from grader.sandbox.library import PRIVATE
+
+
+class Finder:
+    """Makes unreadable packages look absent, has a jail furnished, and shows new modules to the watch."""
+
+    def __init__(self, library: Sequence[str], watch: Watch) -> None:
+        self.refused = set(PRIVATE)
+        self.furnish: Callable[[str], None] | None = None
+        self._library = library
+        self._watch = watch
+        self._nesting = 0
+
+    def install(self) -> None:
+        sys.meta_path[sys.meta_path.index(PathFinder)] = self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(PathFinder, name)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in self.refused:
+            # A student's own reference.py is still theirs to import.
+            path = [folder for folder in sys.path if folder not in self._library]
+        elif self.furnish:
+            self.furnish(name)
+            sys.path_importer_cache.clear()
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.loader and self._watch.concerns(name):
+            self._watch_after(spec.loader)
+        return spec
+
+    def _watch_after(self, loader: Any) -> None:
+        execute = loader.exec_module
+
+        def execute_and_watch(module: ModuleType) -> None:
+            self._nesting += 1
+            try:
+                execute(module)
+            finally:
+                self._nesting -= 1
+            # A package is left alone until it has finished importing its parts.
+            if not self._nesting:
+                self._watch.wrap_loaded()
+
+        loader.exec_module = execute_and_watch

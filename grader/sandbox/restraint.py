@@ -1,0 +1,92 @@
+"""The limits as a worker applies them to itself, which lets it say where the code was.
+
+Student code can undo the timers, so the supervisor enforces the same limits from outside, a little later.
+"""
+
+import os
+import resource
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+
+from grader.sandbox import scratch, wire, wording
+from grader.sandbox.output import Output
+from grader.sandbox.program import Program
+from grader.sandbox.protocol import Limits, Status
+
+# Held back for reporting that memory has run out.
+_RESERVE = 32 << 20
+# Code that ran for less time than this cannot have filled its folder.
+_BRIEF_SECONDS = 0.002
+
+OnLimit = Callable[[Status, str], None]
+
+
+class MemoryLimit:
+    """Limits the address space to what is in use and an allowance. To be made while /proc can be reached."""
+
+    def __init__(self) -> None:
+        self._sizes: int | None = None
+        self._most = 0
+        # macOS has neither this file nor a limit that works.
+        with suppress(OSError):
+            self._sizes = os.open("/proc/self/statm", os.O_RDONLY)
+
+    def impose(self, megabytes: int) -> None:
+        if self._sizes is None:
+            return
+        allowed = int(os.read(self._sizes, 200).split()[0]) * resource.getpagesize() + (megabytes << 20)
+        os.close(self._sizes)
+        ceiling = resource.getrlimit(resource.RLIMIT_AS)[1]
+        self._most = allowed + _RESERVE
+        if ceiling != resource.RLIM_INFINITY:
+            self._most = min(self._most, ceiling)
+        resource.setrlimit(resource.RLIMIT_AS, (self._most - _RESERVE, self._most))
+
+    def release_reserve(self) -> None:
+        if self._most:
+            resource.setrlimit(resource.RLIMIT_AS, (self._most, self._most))
+
+
+class Restraint:
+    """Between `arm` and `disarm`, calls a function as soon as the time, output or disk limit is passed."""
+
+    def __init__(self, program: Program, limits: Limits, folder: str) -> None:
+        self._files = program.files
+        self._folder = folder
+        self._on_limit: OnLimit | None = None
+        self._seconds = self._armed_at = 0.0
+        flood = wording.too_much_output(limits.output_kb)
+        self.output = Output(limits.output_kb << 10, lambda: self._passed("output_limit", flood))
+        for number in (signal.SIGPROF, wire.WAKE_UP, signal.SIGXFSZ):
+            signal.signal(number, self._on_signal)
+
+    def arm(self, seconds: float, on_limit: OnLimit) -> None:
+        self.output.begin()
+        self._seconds, self._on_limit, self._armed_at = seconds, on_limit, time.monotonic()
+        # It repeats, for code that catches the first interruption.
+        signal.setitimer(signal.ITIMER_PROF, max(seconds, 0.001), 0.05)
+
+    def finish(self) -> None:
+        """Check the limits that nothing announces."""
+        self.output.settle()
+        if time.monotonic() - self._armed_at > _BRIEF_SECONDS and scratch.overfull(self._folder, self._files):
+            self._passed("output_limit", scratch.TOO_MANY_FILES)
+
+    def disarm(self) -> None:
+        self._on_limit = None
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if number == signal.SIGXFSZ:
+            self._passed("output_limit", wording.HUGE_WRITE)
+        elif number == wire.WAKE_UP:
+            self._passed("time_limit", wording.SLEPT)
+        else:
+            self._passed("time_limit", wording.out_of_time(self._seconds))
+
+    def _passed(self, status: Status, message: str) -> None:
+        if self._on_limit:
+            self._on_limit(status, message)

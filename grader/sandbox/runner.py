@@ -1,0 +1,66 @@
+"""A worker's life: confine itself, then load one program and answer calls until it is killed."""
+
+import os
+import resource
+import sys
+import tempfile
+
+from grader.sandbox import scratch, selfcheck, wire
+from grader.sandbox.interpreter import Interpreter
+from grader.sandbox.link import Link
+from grader.sandbox.restraint import MemoryLimit
+from grader.sandbox.session import Session
+
+_MAX_OPEN_FILES = 64
+
+
+def work(interpreter: Interpreter, channel: int, replies: int) -> None:
+    link = Link(channel, replies)
+    start = link.receive()
+    assert isinstance(start, wire.Start)
+    memory = MemoryLimit()
+    problem = interpreter.problem or _move_in(interpreter, start)
+    link.send(wire.Started(os.getpid(), problem))
+    if problem:
+        return
+    request = link.receive()
+    if interpreter.confinement and interpreter.confinement.jailed:
+        interpreter.finder.furnish = link.ask_for
+        if "matplotlib" in sys.modules:
+            # Its fonts are opened without any import.
+            link.ask_for("matplotlib")
+    if isinstance(request, wire.Probe):
+        link.send(wire.Probed(selfcheck.probe(request.planted)))
+        return
+    assert isinstance(request, wire.Load)
+    session = Session(interpreter, link, memory, request.program, request.limits)
+    session.load(request.killed)
+    while True:
+        link.ring()
+        request = link.receive()
+        assert isinstance(request, wire.Run)
+        for index, call in enumerate(request.calls):
+            session.answer(index, call)
+
+
+def _move_in(interpreter: Interpreter, start: wire.Start) -> str:
+    """Enter the run's folder and the confinement. Returns what prevents that, if anything."""
+    os.setpgid(0, 0)
+    os.chdir(f"{start.folder}/{scratch.SCRATCH}")
+    log = os.open(f"{start.folder}/{scratch.LOG}", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    for standard in (1, 2):
+        os.dup2(log, standard)
+    os.close(log)
+    for kind, most in (
+        (resource.RLIMIT_FSIZE, scratch.MAX_FILE_MB << 20),
+        (resource.RLIMIT_NOFILE, _MAX_OPEN_FILES),
+    ):
+        resource.setrlimit(kind, (most, most))
+    if interpreter.confinement:
+        try:
+            interpreter.confinement.enter(start.folder, start.jail)
+        except OSError as error:
+            return f"the kernel refused to confine a process ({error})"
+    os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = os.getcwd()
+    sys.dont_write_bytecode = True
+    return ""

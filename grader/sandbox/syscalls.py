@@ -1,0 +1,70 @@
+"""The seccomp filter: the system calls that numerical Python needs, and no others."""
+
+import errno
+import os
+import socket
+import struct
+
+import pyseccomp as seccomp
+from pyseccomp import EQ, MASKED_EQ, Arg
+
+_ALLOWED = """
+    read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2 sendfile
+    recvfrom sendto getsockname fsync fdatasync ftruncate stat lstat fstat newfstatat statx access faccessat
+    faccessat2 readlink readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat
+    rename renameat renameat2 umask mmap munmap mremap mprotect madvise brk mbind futex set_robust_list rseq
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause
+    restart_syscall alarm setitimer getitimer nanosleep clock_nanosleep clock_gettime clock_getres time times
+    gettimeofday poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait sched_yield
+    sched_getaffinity getcpu getpid getppid gettid getuid geteuid getgid getegid getrusage getrlimit getrandom
+    uname sysinfo wait4 exit exit_group
+"""
+
+# Errors that nothing else gives, by which a traceback can be explained to the student.
+_REFUSED = {
+    "fork": errno.EAGAIN,
+    "vfork": errno.EAGAIN,
+    "socket": errno.ENETDOWN,
+    # Its flags cannot be inspected. On this answer the C library uses clone instead.
+    "clone3": errno.ENOSYS,
+}
+
+_CLONE_THREAD = 0x10000
+# Duplicate a descriptor, and get or set its flags. The other commands take locks or send signals.
+_FCNTL = (0, 1, 2, 3, 4, 1030)
+# TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX.
+_IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+# Stands for the worker's process id in the compiled filter, which is built before any worker exists.
+_SELF = 0x5E1F5E1F
+
+
+def compile_filter() -> bytes:
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    for name in _ALLOWED.split():
+        rules.add_rule(seccomp.ALLOW, name)
+    for name, code in _REFUSED.items():
+        rules.add_rule(seccomp.ERRNO(code), name)
+    rules.add_rule(seccomp.ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
+    rules.add_rule(seccomp.ERRNO(errno.EAGAIN), "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
+        for mask, value in ((os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR)):
+            rules.add_rule(seccomp.ALLOW, name, Arg(flags, MASKED_EQ, mask, value))
+    for name, commands in (("fcntl", _FCNTL), ("ioctl", _IOCTL)):
+        for command in commands:
+            rules.add_rule(seccomp.ALLOW, name, Arg(1, EQ, command))
+    for name in ("kill", "tgkill"):
+        rules.add_rule(seccomp.ALLOW, name, Arg(0, EQ, _SELF))
+    rules.add_rule(seccomp.ALLOW, "prlimit64", Arg(0, EQ, 0))
+    # A connected pair of streams, which asyncio needs, can reach nothing else.
+    stream = Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
+    rules.add_rule(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), stream)
+    reading, writing = os.pipe()
+    with open(reading, "rb") as source:
+        with open(writing, "wb") as sink:
+            rules.export_bpf(sink)
+        return source.read()
+
+
+def for_this_process(program: bytes) -> bytes:
+    return program.replace(struct.pack("I", _SELF), struct.pack("I", os.getpid()))

@@ -1,0 +1,173 @@
+"""The messages between the supervisor, the warm process and a worker, and how they are framed."""
+
+import signal
+import socket
+import struct
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from grader.sandbox.program import Program, Skipped
+from grader.sandbox.protocol import Limits, Outcome
+
+
+class Rules(Struct, frozen=True, array_like=True):
+    """What a rubric takes away. Workers under equal rules are forked from the same warm process."""
+
+    forbid: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
+    # Paths that lie inside the installed libraries and yet must not be read.
+    hidden: tuple[str, ...] = ()
+
+
+# What a warm process has on top of its parent: rules, or a heavy module by name.
+Layer = Rules | str
+
+
+class Message(Struct, frozen=True, tag=True, array_like=True):
+    """Anything that travels between a worker and the supervisor."""
+
+
+class Start(Message, frozen=True):
+    """Confine yourself to this run's folder, with this root where there is no Landlock."""
+
+    folder: str
+    jail: str
+
+
+class Probe(Message, frozen=True):
+    """Try the confinement on a file that was planted outside it."""
+
+    planted: str
+
+
+class Load(Message, frozen=True):
+    program: Program
+    limits: Limits
+    killed: dict[int, str]
+
+
+class Run(Message, frozen=True):
+    # Each is decoded only when its turn comes, which gives it fresh inputs.
+    calls: list[Raw]
+
+
+class Started(Message, frozen=True):
+    """A worker's first message, and the only one that is trusted: no student code has run yet."""
+
+    pid: int
+    # Why it could not confine itself.
+    problem: str = ""
+
+
+class Probed(Message, frozen=True):
+    problems: list[str]
+
+
+class Wanted(Message, frozen=True):
+    """A jailed worker is about to import this module, and waits until its files are there."""
+
+    module: str
+
+
+class Stepping(Message, frozen=True):
+    step: int
+    seconds: float
+
+
+class Overran(Message, frozen=True):
+    """The current load step ran out of time and need not be tried again."""
+
+    cause: str
+
+
+class Loaded(Message, frozen=True):
+    skipped: tuple[Skipped, ...]
+
+
+class Answered(Message, frozen=True):
+    index: int
+    outcome: Outcome
+    # The call left threads running, so that the next one needs a new process.
+    spent: bool = False
+
+
+Request = Start | Probe | Load | Run
+Reply = Started | Probed | Wanted | Stepping | Overran | Loaded | Answered
+
+# The load step in which installed modules are imported, before the student's time starts.
+IMPORT_STEP = -1
+# After these a worker is replaced: its state can no longer be relied on.
+FINAL = ("time_limit", "memory_limit", "output_limit", "crashed")
+
+# Tells a worker that it has slept for too long.
+WAKE_UP = signal.SIGXCPU
+# On this signal a worker writes where it is to its log and dies, even from inside C code.
+LAST_WORDS = signal.SIGUSR1
+
+# A byte of structure can become some 70 bytes of Python objects; a byte of array data stays a byte.
+MAX_STRUCTURE = 2 << 20
+MAX_ARRAYS = 16 << 20
+
+_MARK = b"\xc1LRG"
+_HEADER = struct.Struct("<4sII")
+_ENCODER = msgspec.msgpack.Encoder()
+_REQUESTS: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
+_REPLIES: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
+_LAYERS = msgspec.msgpack.Decoder(tuple[Layer, ...])
+
+
+class Garbled(Exception):
+    """The bytes are not a reply that an undisturbed worker would send."""
+
+
+def frame(message: Any, arrays: bytes = b"") -> bytes:
+    structure = _ENCODER.encode(message)
+    return _HEADER.pack(_MARK, len(structure), len(arrays)) + structure + arrays
+
+
+def fits(framed: bytes) -> bool:
+    """Whether the supervisor will accept a frame that starts like this."""
+    mark, structure, arrays = _HEADER.unpack_from(framed)
+    return bool(mark == _MARK and structure <= MAX_STRUCTURE and arrays <= MAX_ARRAYS)
+
+
+def take_reply(inbox: bytearray) -> tuple[Reply, bytes] | None:
+    """Remove the first reply and its array data from untrusted bytes; None until all of it is there."""
+    if len(inbox) < _HEADER.size:
+        return None
+    if not fits(bytes(inbox[: _HEADER.size])):
+        raise Garbled
+    _, structure, arrays = _HEADER.unpack_from(inbox)
+    middle = _HEADER.size + structure
+    end = middle + arrays
+    if len(inbox) < end:
+        return None
+    try:
+        reply = _REPLIES.decode(inbox[_HEADER.size : middle])
+    except (msgspec.DecodeError, RecursionError, ValueError, TypeError, OverflowError) as error:
+        raise Garbled from error
+    data = bytes(inbox[middle:end])
+    del inbox[:end]
+    return reply, data
+
+
+def read_request(channel: socket.socket) -> Request:
+    _, size, _ = _HEADER.unpack(_read(channel, _HEADER.size))
+    return _REQUESTS.decode(_read(channel, size))
+
+
+def peek_layers(lease: socket.socket) -> tuple[Layer, ...]:
+    """Read the layers that a lease asks for, and leave them there for the next warm process in line."""
+    return _LAYERS.decode(lease.recv(1 << 16, socket.MSG_PEEK)[_HEADER.size :])
+
+
+def _read(channel: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        more = channel.recv(size - len(data), socket.MSG_WAITALL)
+        if not more:
+            raise EOFError
+        data += more
+    return data

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 
 from grader.sandbox.program import Kind
-from grader.sandbox.protocol import OutOfTime
+from grader.sandbox.protocol import OutOfTime, TooMuchOutput
 
 Guard = Callable[[int, float], AbstractContextManager[object]]
 
@@ -19,6 +19,8 @@ _RESERVES: dict[Kind, tuple[float, float]] = {
     "driver": (0.5, 0.1),
 }
 _LEAST_SECONDS = 0.02
+# A worker lets a statement sleep about this long, however little CPU time it was allowed.
+_SLEEP_SECONDS = 0.2
 
 
 class Budget:
@@ -31,6 +33,11 @@ class Budget:
         reserve = self._reserves[kind]
         grace = max(reserve * _RESERVES[kind][1], _LEAST_SECONDS) if reserve > 0 else 0
         return max(self._left, grace)
+
+    def charge_overrun(self, kind: Kind, allowed: float, computed: float) -> None:
+        """Charge the rest of an allowance that ran out, since sleeping spends the budget too."""
+        slept = 0 < computed < allowed / 2
+        self.charge(kind, max(allowed - computed, _SLEEP_SECONDS if slept else 0))
 
     def charge(self, kind: Kind, seconds: float) -> None:
         # How long an installed package takes to import is not the student's doing.
@@ -64,8 +71,6 @@ class Steps:
             self._stack.enter_context(self._guard(step[0], seconds))
 
     def leave(self) -> None:
-        """Close the guard, whose time may run out in that very moment."""
-        try:
+        """Close the guard, which raises again any limit that was passed under it."""
+        with suppress(OutOfTime, TooMuchOutput):
             self.enter(None)
-        except OutOfTime:
-            self._stack.close()

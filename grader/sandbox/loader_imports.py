@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
+from os.path import abspath
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 
@@ -66,9 +67,8 @@ class Importer:
         if name.rpartition(".")[2] not in self._names or name in sys.builtin_module_names:
             return None
         spec = PathFinder.find_spec(name, path)
-        # A student's own change to sys.path can reach the same file by a relative path or a link.
-        found = str(Path(spec.origin).resolve()) if spec and spec.origin else ""
-        own = found.removeprefix(f"{Path(self._top).resolve()}/")
+        # A student's own addition to sys.path may be relative.
+        own = abspath(spec.origin).removeprefix(self._top) if spec and spec.origin else ""
         return self._spec(name, own) if own in self._program.own else None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -64,7 +64,7 @@ class Runner:
             return
         if self._steps.current != (step, statement.kind):
             self._steps.leave()
-        end = time.process_time() + self._steps.budget.allowance(statement.kind)
+        start, allowed = time.process_time(), self._steps.budget.allowance(statement.kind)
         saved = None
         try:
             if step in self._killed:
@@ -81,8 +81,8 @@ class Runner:
             if saved and isinstance(error, OutOfTime | MemoryError):
                 saved.restore()
             if isinstance(error, OutOfTime):
-                # Sleeping spends the budget too.
-                self._steps.budget.charge(statement.kind, max(end - time.process_time(), 0))
+                computed = 0 if step in self._killed else time.process_time() - start
+                self._steps.budget.charge_overrun(statement.kind, allowed, computed)
             elif self._is_expected(error):
                 raise
             loss = self._losses.failed(path, statement, error, self._killed.get(step))

@@ -1,5 +1,6 @@
 """Runs work that hostile input could make endless in a child process with a limit on time and memory."""
 
+import gc
 import os
 import resource
 import signal
@@ -26,6 +27,7 @@ def bounded(work: Callable[[], _Result], result: type[_Result], cpu_seconds: flo
         status = 1
         try:
             os.close(reading)
+            gc.disable()
             _limit(cpu_seconds)
             with open(writing, "wb") as pipe:
                 pipe.write(msgspec.msgpack.encode(work()))

@@ -35,11 +35,12 @@ def lay_out(
         return path.removeprefix(top)
 
     kept = {
-        inside(path): sources[path].text.encode() if is_notebook(path) else data
+        inside(path): data
         for path, data in files.items()
         if path.startswith(top)
         and (path in used or not (is_notebook(path) or _is_replaced(path, [top], provided)))
     }
+    kept |= {inside(path): code.encode() for path in used if (code := sources[path].mended) is not None}
     given = {inside(home) + name: data for home in (top, *homes) for name, data in provided.items()}
     program = Program(
         given | kept,

@@ -39,7 +39,7 @@ def statement_lines(text: str) -> list[Line]:
         return lines
     # One missing end turns every later string inside out. It shows as a docstring that holds a definition.
     culprit = next((string.start() for string in strings if _swallows_definition(string)), unclosed)
-    return _scan(f"{text[:culprit]}###{text[culprit + 3 :]}")[0]
+    return _scan(f"{text[:culprit]}$ #{text[culprit + 3 :]}")[0]
 
 
 def _swallows_definition(string: re.Match[str]) -> bool:

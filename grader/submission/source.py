@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -41,6 +42,8 @@ class Source(Struct, frozen=True):
     functions: dict[str, Function] = {}
     # The modules that a notebook saves from its own cells.
     writes: tuple[str, ...] = ()
+    # The code that runs, line for line, where that is not the text itself.
+    mended: str | None = None
     # Why the file gave no code at all.
     refusal: Refusal | None = None
 
@@ -85,64 +88,74 @@ def _read(cells: list[Cell], seconds: float) -> Source:
 
         source = bounded(lambda: _analyse(cells), Source, seconds)
     if source is None:
-        reason = "is too long or too deeply nested to read in time. Leave out what the lab does not need."
+        reason = "is too long or too deeply nested to be read. Leave out what the lab does not need."
         raise Unreadable("time_limit", reason)
     return source
 
 
-def _analyse(cells: list[Cell]) -> Source:
-    body: list[ast.stmt] = []
-    compiled: list[Statement] = []
+class _Compiled(Struct, frozen=True):
+    """One cell."""
+
+    code: str
+    nodes: list[ast.stmt]
+    statements: list[Statement]
     unparsed: dict[int, str] = {}
-    starts = []
-    offset = 0
+
+
+def _analyse(cells: list[Cell]) -> Source:
+    parts: list[_Compiled] = []
+    offsets = list(accumulate((cell.text.count("\n") + 1 for cell in cells), initial=0))
     lazy = False
     with warnings.catch_warnings():
         # The compiler's warnings about a student's code do not belong on the instructor's terminal.
         warnings.simplefilter("ignore")
-        for cell in cells:
-            nodes, ready, flaws = _compile_cell(cell, offset, lazy)
-            lazy = lazy or statements.wants_lazy_annotations(nodes)
-            body += nodes
-            compiled += ready
-            unparsed |= flaws
-            starts.append((offset + 1, cell.position))
-            offset += cell.text.count("\n") + 1
+        for cell, offset in zip(cells, offsets, strict=False):
+            parts.append(_compile_or_mend(cell, offset, lazy))
+            lazy = lazy or statements.wants_lazy_annotations(parts[-1].nodes)
+    body = [node for part in parts for node in part.nodes]
     imports = tuple(dict.fromkeys(statements.imported_names(body)))
     guards = filter(statements.is_main_guard, body)
     module = Module(
-        tuple(compiled),
+        tuple(statement for part in parts for statement in part.statements),
         main_only={name: node.lineno for node in guards for name in statements.bound_names(node)},
         relative=any(name.startswith(".") for name in imports),
-        cells=tuple(start for start in starts if start[1]),
+        cells=tuple(
+            (offset + 1, cell.position) for cell, offset in zip(cells, offsets, strict=False) if cell.position
+        ),
     )
     text = "\n".join(cell.text for cell in cells)
-    writes = tuple(cell.writes for cell in cells if cell.writes)
-    return Source(text, module, unparsed, imports, dict(_functions(body)), writes)
+    code = "\n".join(part.code for part in parts)
+    return Source(
+        text,
+        module,
+        unparsed={line: cause for part in parts for line, cause in part.unparsed.items()},
+        imports=imports,
+        functions=dict(_functions(body)),
+        writes=tuple(cell.writes for cell in cells if cell.writes),
+        mended=code if code != text or any(cell.position for cell in cells) else None,
+    )
 
 
-def _compile_cell(
-    cell: Cell, offset: int, lazy: bool
-) -> tuple[list[ast.stmt], list[Statement], dict[int, str]]:
+def _compile_or_mend(cell: Cell, offset: int, lazy: bool) -> _Compiled:
     with suppress(*COMPILE_ERRORS):
-        return (*_compile(cell.code, offset, lazy), {})
+        return _compile(cell.code, offset, lazy)
     from grader.submission.recovery import mend
 
     code, flaws = mend(cell.code, offset, in_notebook=cell.position > 0)
-    nodes, compiled = _compile(code, offset, lazy)
-    compiled += [
+    rest = _compile(code, offset, lazy)
+    broken = [
         Statement(flaw.line, b"", "plain", flaw.binds, flaw.binds if flaw.defines else (), error=flaw.cause)
         for flaw in flaws
         if flaw.binds
     ]
-    compiled.sort(key=lambda statement: statement.line)
-    return nodes, compiled, {flaw.line: flaw.cause for flaw in flaws}
+    in_order = sorted(rest.statements + broken, key=lambda statement: statement.line)
+    return _Compiled(code, rest.nodes, in_order, {flaw.line: flaw.cause for flaw in flaws})
 
 
-def _compile(code: str, offset: int, lazy: bool) -> tuple[list[ast.stmt], list[Statement]]:
+def _compile(code: str, offset: int, lazy: bool) -> _Compiled:
     nodes = ast.parse("\n" * offset + code + "\n", NO_FILE).body
     lazy = lazy or statements.wants_lazy_annotations(nodes)
-    return nodes, list(statements.compile_statements(nodes, lazy_annotations=lazy))
+    return _Compiled(code, nodes, list(statements.compile_statements(nodes, lazy_annotations=lazy)))
 
 
 def _functions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Function]]:

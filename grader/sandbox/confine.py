@@ -4,9 +4,11 @@ import ctypes
 import os
 import resource
 import signal
+import stat
 import struct
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 import landlock
 from landlock import FSAccess
@@ -14,7 +16,6 @@ from landlock import FSAccess
 from grader.sandbox import syscalls
 from grader.sandbox.library import Library
 from grader.sandbox.meter import MAX_THREADS
-from grader.sandbox.scratch import FILES, SCRATCH
 
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
 _SECCOMP_MODE_FILTER = 2
@@ -49,11 +50,13 @@ class Confinement:
             )
             # Python may live under a private home folder. Landlock binds whoever holds these capabilities.
             held = _capabilities()
-            self._bypass = held & _CAP_DAC_READ_SEARCH or held & _CAP_DAC_OVERRIDE
+            self._bypass = held & _CAP_DAC_READ_SEARCH
+            if not self._bypass and not all(map(_is_public, (home, *library.python))):
+                self._bypass = held & _CAP_DAC_OVERRIDE
         self._cutouts: landlock.Ruleset | None = None
 
     def hide(self, hidden: Collection[str]) -> None:
-        """Cut paths out of the library. This takes many rules, so all workers share them as a second layer."""
+        """Cut paths out of the library. That takes many rules, so workers share them as a second layer."""
         if self._cutouts:
             os.close(self._cutouts._fd)
             self._cutouts = None
@@ -63,17 +66,17 @@ class Confinement:
             readable = self._library.readable(hidden)
             self._cutouts.allow(self._home, os.devnull, *filter(os.path.exists, _SYSTEM_FILES), *readable)
 
-    def enter(self, folder: str, jail: str) -> None:
-        """Confine this process for good. Its working directory must be the run's scratch folder."""
+    def enter(self, scratch: str, jail: str) -> None:
+        """Confine this process for good. Its working directory must be `scratch`."""
         parent = os.getppid()
         if self.jailed:
             os.chroot(jail)
             _change_user()
         else:
-            self._restrict_files(folder)
+            self._restrict_files(scratch)
             if os.geteuid() == 0:
                 _prctl(_PR_SET_KEEPCAPS, 1)
-                # A container may have no other user to offer. Root without capabilities is then an ordinary one.
+                # A container may have no other user. Root without capabilities is then an ordinary one.
                 with suppress(OSError):
                     _change_user()
         _keep_only(self._bypass)
@@ -85,12 +88,12 @@ class Confinement:
         header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
         _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header)
 
-    def _restrict_files(self, folder: str) -> None:
+    def _restrict_files(self, scratch: str) -> None:
         # The landlock package takes any earlier errno for its own failure.
         ctypes.set_errno(0)
         own = landlock.Ruleset(self._handled)
-        own.allow(*self._library.python, *self._library.shared, f"{folder}/{FILES}", rules=_READ)
-        own.allow(f"{folder}/{SCRATCH}", rules=self._writable)
+        own.allow(*self._library.python, *self._library.shared, rules=_READ)
+        own.allow(scratch, rules=self._writable)
         own.allow(*filter(os.path.exists, _SYSTEM_FILES), rules=FSAccess.READ_FILE)
         own.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
         for ruleset in filter(None, (own, self._cutouts)):
@@ -104,6 +107,10 @@ def _has_landlock() -> bool:
         return bool(landlock.landlock_abi_version() > 0)
     except (OSError, ValueError):  # The second from its reading of an unusual kernel version.
         return False
+
+
+def _is_public(folder: str) -> bool:
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (Path(folder), *Path(folder).parents))
 
 
 def _change_user() -> None:

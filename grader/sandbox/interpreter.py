@@ -80,7 +80,7 @@ class Interpreter:
 
 
 def _exercise_numpy() -> None:
-    """Pay now for what NumPy sets up on first use. BLAS ends the process if it cannot get its buffer later."""
+    """Pay now for what NumPy sets up on first use. BLAS would end a worker that cannot get its buffer."""
     square = np.eye(128) @ np.eye(128)
     table = np.column_stack([np.ones(3), np.arange(3)])
     np.linalg.lstsq(table, np.mean(table**2, axis=1), rcond=None)

@@ -13,6 +13,8 @@ _LINE_WEIGHT = 32
 class Output(io.BufferedIOBase):
     """The buffer behind sys.stdout and sys.stderr. Calls `overflow` once more than `limit` bytes came."""
 
+    name = "<stdout>"
+
     def __init__(self, limit: int, overflow: Callable[[], None]) -> None:
         self._limit = limit
         self._overflow = overflow
@@ -21,7 +23,7 @@ class Output(io.BufferedIOBase):
         self._stream = self._open()
 
     def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(self, encoding="utf-8", errors="replace")  # type: ignore[type-var]
+        return io.TextIOWrapper(self, encoding="utf-8", errors="replace")
 
     def writable(self) -> bool:
         return True

@@ -50,7 +50,7 @@ class Process:
         self._failure = failure
         self._jail = jail
         self._program = program
-        self._folder = f"{jail.runs}/{os.urandom(12).hex()}"
+        self._scratch = f"{jail.runs}/{os.urandom(12).hex()}"
         self._inbox, self._outbox = bytearray(), memoryview(b"")
         self._pid = self._wanted = 0
         self._closed = False
@@ -63,9 +63,9 @@ class Process:
         os.set_blocking(self._replies, False)
         try:
             with lease, channel, open(replies, "wb", buffering=0):
-                scratch.create(self._folder, program.files)
+                scratch.create(self._scratch, program.files)
                 self._lease.sendall(wire.frame(layers))
-                self.send(wire.Start(self._folder, jail.path))
+                self.send(wire.Start(self._scratch, jail.path))
                 launch([lease.fileno(), channel.fileno(), replies])
         except BaseException:
             self.close()
@@ -174,10 +174,10 @@ class Process:
     def _check_floods(self, reading: Reading) -> None:
         if reading.threads > MAX_THREADS:
             self._interrupt("crashed", wording.TOO_MANY_THREADS)
-        if os.path.getsize(f"{self._folder}/{scratch.LOG}") > _MAX_LOG:
+        if os.path.getsize(scratch.log_of(self._scratch)) > _MAX_LOG:
             self._interrupt("output_limit", wording.RAW_FLOOD)
-        if scratch.overfull(f"{self._folder}/{scratch.SCRATCH}", self._program.files):
-            self._interrupt("output_limit", scratch.TOO_MANY_FILES)
+        if scratch.overfull(self._scratch, self._program.files):
+            self._interrupt("output_limit", wording.TOO_MANY_FILES)
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
@@ -199,7 +199,7 @@ class Process:
         exit_code = self._kill()
         if exit_code is None:
             raise self._failure()
-        with open(f"{self._folder}/{scratch.LOG}", "rb") as log:
+        with open(scratch.log_of(self._scratch), "rb") as log:
             log.seek(max(os.fstat(log.fileno()).st_size - (32 << 10), 0))
             where = frames.from_log(log.read().decode(errors="replace"), self._program.own)
         raise Ended(Outcome(status, message=message or wording.ended(exit_code), frames=where))
@@ -217,4 +217,6 @@ class Process:
         self._lease.close()
         self._channel.close()
         os.close(self._replies)
-        scratch.remove(self._folder)
+        scratch.remove(self._scratch)
+        with suppress(FileNotFoundError):
+            os.unlink(scratch.log_of(self._scratch))

@@ -51,7 +51,7 @@ class MemoryLimit:
 
 
 class Restraint:
-    """Between `arm` and `disarm`, calls a function as soon as the time, output or disk limit is passed."""
+    """Between `arm` and `disarm`, calls a function as soon as the time, output or file size limit is passed."""
 
     def __init__(self, program: Program, limits: Limits, folder: str) -> None:
         self._files = program.files
@@ -69,11 +69,10 @@ class Restraint:
         # It repeats, for code that catches the first interruption.
         signal.setitimer(signal.ITIMER_PROF, max(seconds, 0.001), 0.05)
 
-    def finish(self) -> None:
-        """Check the limits that nothing announces."""
-        self.output.settle()
-        if time.monotonic() - self._armed_at > _BRIEF_SECONDS and scratch.overfull(self._folder, self._files):
-            self._passed("output_limit", scratch.TOO_MANY_FILES)
+    def overfilled(self) -> bool:
+        """Whether the code that ran since `arm` has passed the disk quota, which no signal announces."""
+        brief = time.monotonic() - self._armed_at < _BRIEF_SECONDS
+        return not brief and scratch.overfull(self._folder, self._files)
 
     def disarm(self) -> None:
         self._on_limit = None

@@ -44,10 +44,10 @@ def work(interpreter: Interpreter, channel: int, replies: int) -> None:
 
 
 def _move_in(interpreter: Interpreter, start: wire.Start) -> str:
-    """Enter the run's folder and the confinement. Returns what prevents that, if anything."""
+    """Enter the scratch folder and the confinement. Returns what prevents that, if anything."""
     os.setpgid(0, 0)
-    os.chdir(f"{start.folder}/{scratch.SCRATCH}")
-    log = os.open(f"{start.folder}/{scratch.LOG}", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    os.chdir(start.scratch)
+    log = os.open(scratch.log_of(start.scratch), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     for standard in (1, 2):
         os.dup2(log, standard)
     os.close(log)
@@ -58,7 +58,7 @@ def _move_in(interpreter: Interpreter, start: wire.Start) -> str:
         resource.setrlimit(kind, (most, most))
     if interpreter.confinement:
         try:
-            interpreter.confinement.enter(start.folder, start.jail)
+            interpreter.confinement.enter(start.scratch, start.jail)
         except OSError as error:
             return f"the kernel refused to confine a process ({error})"
     os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = os.getcwd()

@@ -1,59 +1,42 @@
-"""The folder of one worker process: the submitted files, a working directory and a log."""
+"""A worker's working directory: copies of the submitted files, and whatever it writes within a quota."""
 
 import os
 import shutil
 import subprocess
 from collections.abc import Mapping
 
-FILES, SCRATCH, LOG = "files", "scratch", "log"
-
 MAX_FILE_MB = 16
 MAX_TOTAL_MB = 64
 MAX_ENTRIES = 1000
-TOO_MANY_FILES = f"Your code wrote more than {MAX_ENTRIES} files or {MAX_TOTAL_MB} MB and was stopped."
 
 
-def create(folder: str, files: Mapping[str, bytes]) -> None:
-    """Lay out a run. Code is linked into the working directory, where it can be read but not changed.
+def create(scratch: str, files: Mapping[str, bytes]) -> None:
+    """Copy the files in. Code is read-only, and a confined worker cannot change a mode.
 
-    Other files are copied there instead, because a student who hands in cost.png also saves it again.
+    The other copies can be overwritten, because a student who hands in cost.png also saves it again.
     """
-    scratch = f"{folder}/{SCRATCH}"
-    _make_folder(folder, 0o711)
-    _make_folder(f"{folder}/{FILES}", 0o755)
-    _make_folder(scratch, 0o777)
-    for parent in sorted(_parents(files)):
-        _make_folder(f"{folder}/{FILES}/{parent}", 0o755)
-        _make_folder(f"{scratch}/{parent}", 0o777)
+    for folder in (scratch, *(f"{scratch}/{parent}" for parent in sorted(_parents(files)))):
+        os.mkdir(folder)
+        os.chmod(folder, 0o1777)
     for name, content in files.items():
-        if name.endswith((".py", ".ipynb")):
-            _write(f"{folder}/{FILES}/{name}", content, 0o444)
-            os.symlink("../" * (name.count("/") + 1) + f"{FILES}/{name}", f"{scratch}/{name}")
-        else:
-            _write(f"{scratch}/{name}", content, 0o666)
-            # For code that looks beside its own resolved path.
-            os.link(f"{scratch}/{name}", f"{folder}/{FILES}/{name}")
+        with open(f"{scratch}/{name}", "xb") as file:
+            file.write(content)
+            os.fchmod(file.fileno(), 0o444 if name.endswith((".py", ".ipynb")) else 0o666)
+
+
+def log_of(scratch: str) -> str:
+    """The file behind the worker's standard output and error, which it cannot reach by name."""
+    return f"{scratch}.log"
 
 
 def _parents(files: Mapping[str, bytes]) -> set[str]:
-    parents = set()
+    parents: set[str] = set()
     for name in files:
         parts = name.split("/")
         if {"", ".", ".."}.intersection(parts):
             raise ValueError(f"{name!r} is not a plain relative path")
         parents.update("/".join(parts[:length]) for length in range(1, len(parts)))
     return parents
-
-
-def _make_folder(path: str, mode: int) -> None:
-    os.mkdir(path)
-    os.chmod(path, mode)
-
-
-def _write(path: str, content: bytes, mode: int) -> None:
-    with open(path, "xb") as file:
-        file.write(content)
-        os.fchmod(file.fileno(), mode)
 
 
 def overfull(scratch: str, files: Mapping[str, bytes]) -> bool:

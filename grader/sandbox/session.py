@@ -78,12 +78,15 @@ class Session:
             self._restraint.arm(seconds, interrupt)
             yield
             # The step is skipped even if it caught the interruption, as it will be after a restart.
-            if passed:
+            if passed and isinstance(passed[0], OutOfTime):
                 raise passed[0]
         finally:
             self._restraint.disarm()
             if passed and isinstance(passed[0], OutOfTime):
-                self._link.send(wire.Overran(str(passed[0])))
+                self._link.send(wire.Overran())
+            if self._restraint.overfilled():
+                self._link.send(wire.Overran(wording.as_cause(wording.TOO_MANY_FILES)))
+                os._exit(0)
 
     def answer(self, index: int, encoded: Raw) -> None:
         call = decode_call(encoded)
@@ -102,8 +105,10 @@ class Session:
         self._reset(call)
         self._restraint.arm(self._limits.cpu_seconds, give_up)
         outcome = self._context.copy().run(self._attempt, call, encoded, packer)
-        self._restraint.finish()
+        self._restraint.output.settle()
         self._restraint.disarm()
+        if self._restraint.overfilled():
+            outcome = Outcome("output_limit", message=wording.TOO_MANY_FILES)
         if not self._send(index, outcome, bytes(packer.arrays)):
             os._exit(0)
 
@@ -159,9 +164,7 @@ class Session:
         needs = self._loader.explain(error)
         absent = error.name if isinstance(error, ImportError) else needs and needs.module
         for name in (*call.forbid, *self._interpreter.unreadable):
-            if absent and (
-                covers(name, absent) or (covers(absent, name) and absent in self._interpreter.unreadable)
-            ):
+            if absent and covers(name, absent):
                 return Outcome("forbidden", name=name, frames=where, needs=needs)
         if isinstance(error, Unavailable):
             return Outcome(
@@ -188,7 +191,5 @@ class Session:
         return not spent and outcome.status not in wire.FINAL
 
     def _clean(self, words: str) -> str:
-        """Without what differs from run to run: addresses, and the name of the run's folder."""
-        run = os.path.dirname(self._folder)
-        words = text(words).replace(f"{self._folder}/", "").replace(self._folder, ".")
-        return _ADDRESS.sub("", words.replace(f"{run}/files/", "").replace(run, ".."))
+        """Without what differs from run to run: addresses, and the name of the scratch folder."""
+        return _ADDRESS.sub("", text(words).replace(f"{self._folder}/", "").replace(self._folder, "."))

@@ -1,14 +1,13 @@
 """Carries out the steps of one call on the student's objects."""
 
 import inspect
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
 
 from grader.sandbox.loader import Loader, Unavailable
-from grader.sandbox.protocol import Call, Input, Ref, Step, Value
+from grader.sandbox.protocol import Call, Input, Ref, Value
 
 
 def arguments(call: Call) -> dict[str, Any]:
@@ -39,7 +38,7 @@ def _same(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
         return False
     if isinstance(before, np.ndarray):
-        return before.shape == after.shape and before.tobytes() == after.tobytes()
+        return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
     if hasattr(before, "equals"):
         return bool(before.equals(after))
     return bool(before == after or before != before)
@@ -54,7 +53,12 @@ def perform(
         args = [_resolve(ref, known) for ref in step.args]
         if step.action == "assign":
             result = args[0]
-            _assign(step, call.file, known, result)
+            if step.owner is None:
+                namespace: Any = loader.find(call.file, ("__dict__",))
+                namespace[_first(step.names, namespace)] = result
+            else:
+                owner = _resolve(step.owner, known)
+                setattr(owner, _first(step.names, dir(owner)), result)
         else:
             if step.owner is None:
                 result = loader.find(call.file, step.names)
@@ -87,16 +91,14 @@ def _attribute(owner: object, names: tuple[str, ...]) -> Any:
     raise Unavailable("missing", names[0], f"{title} has no attribute {' or '.join(names)}.", ())
 
 
-def _assign(step: Step, file: str, known: dict[str, Any], value: object) -> None:
-    owner = _resolve(step.owner, known) if step.owner else sys.modules[file.rpartition(".")[0]]
-    setattr(owner, next((name for name in step.names if hasattr(owner, name)), step.names[0]), value)
+def _first(names: tuple[str, ...], existing: Container[str]) -> str:
+    return next((name for name in names if name in existing), names[0])
 
 
 def _spelling(function: Any, names: tuple[str, ...]) -> str:
     if len(names) == 1:
         return names[0]
     try:
-        parameters = inspect.signature(function).parameters
+        return _first(names, inspect.signature(function).parameters)
     except (TypeError, ValueError):
         return names[0]
-    return next((name for name in names if name in parameters), names[0])

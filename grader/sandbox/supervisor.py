@@ -44,12 +44,16 @@ class Sandbox:
         self._owner = os.getpid()
         self._library = find_library()
         self._home = os.path.realpath(tempfile.mkdtemp(prefix="grader-"))
+        if os.geteuid() == 0:
+            # Workers become other users, who must reach their own folders.
+            os.chmod(self._home, 0o711)
+        self._log = Path(self._home, "warm.log")
         self._rules: dict[tuple[object, ...], wire.Rules] = {}
         self._jails: dict[tuple[str, ...], Jail] = {}
         self._control, theirs = socket.socketpair()
         settings = msgspec.json.encode((self._library, theirs.fileno(), self._owner, trusted))
         source = str(Path(__file__).parents[2])
-        with theirs, open(f"{self._home}/{scratch.LOG}", "wb") as log:
+        with theirs, open(self._log, "wb") as log:
             self._warm = subprocess.Popen(
                 [sys.executable, "-S", "-c", _BOOT, settings, *self._library.python, source],
                 stdin=subprocess.DEVNULL,
@@ -105,7 +109,7 @@ class Sandbox:
         forbid: Sequence[str] = (),
         unreadable: Sequence[str] = (),
     ) -> None:
-        """Pay now for the heavy imports of a program like this, which otherwise its first worker waits for."""
+        """Pay now for heavy imports. Workers gain from it if their other arguments are the same."""
         program = Program({}, frozenset(), frozenset(heavy(imports, unreadable)))
         with self.worker(program, Limits(), hide, forbid, unreadable) as worker:
             worker.load()
@@ -159,7 +163,7 @@ class Sandbox:
     def _failure(self) -> GraderError:
         details = ""
         with suppress(OSError):
-            details = Path(self._home, scratch.LOG).read_text(errors="replace")[-4000:]
+            details = self._log.read_text(errors="replace")[-4000:]
         return GraderError(f"The sandbox's warm process ended or did not answer.\n{details}".strip())
 
 

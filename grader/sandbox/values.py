@@ -4,7 +4,7 @@ import math
 import numbers
 import struct
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
 import msgspec
@@ -20,7 +20,7 @@ MAX_TEXT = 10_000
 TOO_LARGE = "The result is too large to be an answer."
 
 _ARRAY, _OPAQUE = 1, 2
-_SEQUENCES = (list, tuple, range, deque, Iterator, MappingView)
+_SEQUENCES = (list, tuple, range, deque, Iterator, KeysView, ValuesView, ItemsView)
 
 
 class Unsendable(BaseException):
@@ -102,7 +102,7 @@ def _as_array(value: Any) -> Any:
     array = np.asarray(value)
     if type(value).__module__.startswith("numpy.ma"):
         # The numbers under a mask are not part of the answer.
-        return np.where(np.ma.getmaskarray(value), np.nan, array)
+        return np.where(value.mask, np.nan, array)
     return array
 
 

@@ -30,9 +30,9 @@ class Message(Struct, frozen=True, tag=True, array_like=True):
 
 
 class Start(Message, frozen=True):
-    """Confine yourself to this run's folder, with this root where there is no Landlock."""
+    """Confine yourself to this scratch folder, with this root where there is no Landlock."""
 
-    folder: str
+    scratch: str
     jail: str
 
 
@@ -77,9 +77,9 @@ class Stepping(Message, frozen=True):
 
 
 class Overran(Message, frozen=True):
-    """The current load step ran out of time and need not be tried again."""
+    """The current load step must not be tried again. Without a cause, it ran out of time."""
 
-    cause: str
+    cause: str = ""
 
 
 class Loaded(Message, frozen=True):

@@ -4,10 +4,11 @@ import errno
 import signal
 
 from grader.sandbox.meter import MAX_THREADS
-from grader.sandbox.scratch import MAX_FILE_MB
+from grader.sandbox.scratch import MAX_ENTRIES, MAX_FILE_MB, MAX_TOTAL_MB
 
 GARBLED = "Your code disturbed the grader's connection to it, so no answer could be read."
 TOO_MANY_THREADS = f"Your code started more than {MAX_THREADS} threads and was stopped."
+TOO_MANY_FILES = f"Your code wrote more than {MAX_ENTRIES} files or {MAX_TOTAL_MB} MB and was stopped."
 HUGE_WRITE = f"Your code wrote more than {MAX_FILE_MB} MB to one file and was stopped."
 RAW_FLOOD = "Your code printed too much and was stopped."
 SLEPT = "Your code was stopped because it kept sleeping or waiting instead of computing."
@@ -41,6 +42,12 @@ def ended(exit_code: int) -> str:
         return "Your code was killed, or closed the grader's connection to it, before it gave an answer."
     cause = signal.strsignal(-exit_code) or f"signal {-exit_code}"
     return f"Your code crashed Python ({cause.lower()}) before it gave an answer."
+
+
+def as_cause(message: str) -> str:
+    """One of these messages as the reason for which a top-level statement was skipped."""
+    sentence = message.partition(". ")[0].removesuffix(".").removesuffix(" before it gave an answer")
+    return sentence.replace("Your code", "it")
 
 
 def hint(error: BaseException) -> str:

@@ -15,6 +15,8 @@ from grader.sandbox.values import MAX_TEXT, TOO_LARGE, Unpacker, encode_call
 # How many top-level statements may kill the process before the program counts as one that cannot be loaded.
 _MAX_KILLS = 6
 _IMPORT_SECONDS = 30
+# Covers the time that the loader grants to the statements after one that used up the budget.
+_LOAD_RESERVE = 15
 # The least that a load step or a call may sleep.
 _STEP_PATIENCE, _CALL_PATIENCE = 0.2, 1.0
 # Bytes of the supervisor's memory for the outcomes of one run().
@@ -31,6 +33,7 @@ class Worker:
         self._process: Process | None = None
         self._killed: dict[int, str] = {}
         self._kills = 0
+        self._step = wire.IMPORT_STEP
         self._skipped: tuple[Skipped, ...] | None = None
         # What every call gets when the program cannot be loaded.
         self._unloadable: Outcome | None = None
@@ -90,7 +93,9 @@ class Worker:
                 self._kills += 1
                 if self._kills > _MAX_KILLS:
                     self._unloadable = self._steady(ended.outcome)
-                self._killed.setdefault(self._step, ended.outcome.message)
+                # The loader has its own words for a lack of time, whichever side noticed it.
+                late = ended.outcome.status == "time_limit"
+                self._killed.setdefault(self._step, "" if late else wording.as_cause(ended.outcome.message))
             else:
                 self._skipped = skipped if self._skipped is None else self._skipped
 
@@ -98,6 +103,7 @@ class Worker:
         budget = self._limits.load_seconds
         process.send(wire.Load(self._program, self._limits, self._killed))
         seconds, patience = float(_IMPORT_SECONDS), budget
+        most = 2 * budget + _LOAD_RESERVE
         spent_before = 0.0
         while True:
             reply, _ = process.receive(seconds, patience)
@@ -106,14 +112,14 @@ class Worker:
             if self._step == wire.IMPORT_STEP:
                 spent_before = process.computed + process.slept
             if isinstance(reply, wire.Stepping) and reply.step >= 0 and reply.seconds >= 0:
-                self._step, seconds = reply.step, min(reply.seconds, budget)
+                self._step, seconds = reply.step, min(reply.seconds, most)
                 patience = max(min(seconds, budget - process.slept), _STEP_PATIENCE)
             elif isinstance(reply, wire.Overran) and len(self._killed) < 1000:
                 self._killed[self._step] = reply.cause[:500]
             else:
                 process.end("crashed", wording.GARBLED)
             # The loader keeps to its budget, but student code can announce steps of its own.
-            if process.computed + process.slept - spent_before > 3 * budget + 2:
+            if process.computed + process.slept - spent_before > most:
                 self._kills += _MAX_KILLS // 2
                 process.end("time_limit", wording.out_of_time(budget))
 

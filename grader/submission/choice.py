@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from grader.submission.lines import without_comments
-from grader.submission.names import is_named, is_notebook, stem
+from grader.submission.names import folder_of, is_named, is_notebook, stem
 from grader.submission.source import Source, Sources
 
 # The top-level names that the tasks use, each as its accepted spellings.
@@ -84,16 +84,15 @@ def _has_work(source: Source, names: Names) -> bool:
 
 
 def _nearest(paths: list[str], wanted: str) -> list[str]:
-    """Set aside the other kind of file, and what lies in folders below a file of the exact name."""
-    same_kind = [path for path in paths if is_notebook(path) == is_notebook(wanted)] or paths
-    name = posixpath.basename(wanted)
-    if in_place := [path for path in same_kind if "/" in wanted and f"/{path}".endswith(f"/{wanted}")]:
+    """A file of the exact name comes before the other kind of file, and before the folders below it."""
+    if in_place := [path for path in paths if "/" in wanted and f"/{path}".endswith(f"/{wanted}")]:
         return in_place
-    tops = [path.removesuffix(name) for path in same_kind if posixpath.basename(path) == name]
+    tops = tuple(folder_of(path) for path in paths if posixpath.basename(path) == posixpath.basename(wanted))
     return [
         path
-        for path in same_kind
-        if not any(path.startswith(top) and "/" in path.removeprefix(top) for top in tops)
+        for path in paths
+        if not (tops and is_notebook(path) != is_notebook(wanted))
+        and not any(path.startswith(top) and folder_of(path) != top for top in tops)
     ]
 
 
@@ -112,7 +111,13 @@ def _without_copies(paths: list[str], sources: Sources) -> list[str]:
     by_text: dict[str, str] = {}
     for path in paths:
         by_text.setdefault(without_comments(sources[path].text), path)
-    return list(by_text.values())
+    first, *others = by_text.values()
+    # An export rewrites a notebook's commands, so between the two kinds only the functions can be compared.
+    functions = _bodies(sources[first])
+    is_export = (
+        is_notebook(path) != is_notebook(first) and _bodies(sources[path]) == functions for path in others
+    )
+    return [first, *(path for path, export in zip(others, is_export, strict=True) if not export)]
 
 
 def _without_starters(paths: list[str], sources: Sources) -> list[str]:
@@ -124,21 +129,21 @@ def _without_starters(paths: list[str], sources: Sources) -> list[str]:
     return [path for path in paths if not _is_starter_of(bodies[path], fullest)]
 
 
-def _bodies(source: Source) -> dict[str, set[str]]:
+def _bodies(source: Source) -> dict[str, list[str]]:
     """The lines of each function, or none for a blank one."""
     lines = source.text.split("\n")
-    return {
-        name: set()
-        if each.blank
-        else {*without_comments("\n".join(lines[each.first_line - 1 : each.last_line])).split("\n")}
+    texts = {
+        name: "\n".join(lines[each.first_line - 1 : each.last_line])
         for name, each in source.functions.items()
+    }
+    return {
+        name: [] if source.functions[name].blank else without_comments(text).split("\n")
+        for name, text in texts.items()
     }
 
 
-def _is_starter_of(starter: dict[str, set[str]], work: dict[str, set[str]]) -> bool:
+def _is_starter_of(starter: dict[str, list[str]], work: dict[str, list[str]]) -> bool:
     """Most functions that differ are blank in the starter, and the others are frames that the work fills."""
-    changed = [
-        (lines, work.get(name, set())) for name, lines in starter.items() if lines != work.get(name, set())
-    ]
-    is_filled = all(4 * len(lines - filled) <= len(lines) for lines, filled in changed)
+    changed = [(lines, work.get(name, [])) for name, lines in starter.items() if lines != work.get(name, [])]
+    is_filled = all(4 * len({*lines} - {*filled}) <= len(lines) for lines, filled in changed)
     return is_filled and 2 * sum(not lines for lines, _ in changed) > len(changed)

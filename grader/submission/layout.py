@@ -20,52 +20,46 @@ def lay_out(
     if not chosen:
         return Program(dict(provided), frozenset(), frozenset(), entries={}), {}
     homes = list(dict.fromkeys(map(folder_of, chosen.values())))
-    files = {path: data for path, data in files.items() if not _is_replaced(path, homes, provided)}
+    files = {path: data for path, data in files.items() if not is_replaced(path, homes, provided)}
     aliases = _aliases(chosen, files, sources)
-    known = {
-        *aliases,
-        *(name.partition("/")[0].removesuffix(".py") for name in provided if name.endswith(".py")),
-    }
+    helpers = {name: data for name, data in provided.items() if name.endswith(".py")}
+    known = {*aliases, *(name.partition("/")[0].removesuffix(".py") for name in helpers)}
     reach = follow(list(chosen.values()), files, known, sources)
-    used, search, imports = reach.paths, reach.search, reach.installed
-    top = posixpath.commonpath([folder.rstrip("/") for folder in (*homes, *search)])
-    top = top and top + "/"
+    top = folder_of(posixpath.commonprefix([*homes, *reach.search]))
 
     def inside(path: str) -> str:
         return path.removeprefix(top)
 
-    kept = {
-        inside(path): data
-        for path, data in files.items()
-        if path.startswith(top)
-        and (path in used or not (is_notebook(path) or _is_replaced(path, [top], provided)))
+    used = {inside(path): sources[path] for path in reach.paths}
+    sent = {
+        inside(path): data for path, data in files.items() if path.startswith(top) and not is_notebook(path)
     }
-    kept |= {inside(path): code.encode() for path in used if (code := sources[path].mended) is not None}
+    mended = {path: source.mended.encode() for path, source in used.items() if source.mended is not None}
     given = {inside(home) + name: data for home in (top, *homes) for name, data in provided.items()}
     program = Program(
-        given | kept,
-        own=frozenset(path for path in kept if path.endswith(".py") or top + path in used),
-        imports=frozenset(
-            imports.union(*(_imports_of(data) for name, data in provided.items() if name.endswith(".py")))
-        ),
-        modules={inside(path): sources[path].module for path in used},
+        sent | mended | given,
+        own=frozenset(used),
+        imports=frozenset(reach.installed.union(*map(_imports_of, helpers.values()))),
+        modules={path: source.module for path, source in used.items()},
         entries={wanted: inside(path) for wanted, path in chosen.items()},
         aliases={name: inside(path) for name, path in aliases.items()},
-        search=tuple(inside(folder) for folder in search),
+        search=tuple(map(inside, reach.search)),
     )
-    return program, {inside(path): sources[path] for path in used}
+    return program, used
 
 
-def _is_replaced(path: str, homes: Collection[str], provided: Collection[str]) -> bool:
-    """Whether a student's file stands where a provided one goes, or would be imported in its place."""
-    for name in (home + name for home in homes for name in provided):
-        module = name.removesuffix(".py")
-        if (
-            f"{path}/".startswith(f"{name}/")
-            or name.startswith(f"{path}/")
-            or path == f"{module}/__init__.py"
-        ):
-            return True
+def is_replaced(path: str, homes: Collection[str], provided: Collection[str]) -> bool:
+    """Whether a file is in the way of a provided one, in or above a folder that holds a graded file."""
+    parts = path.split("/")
+    for depth in range(len(parts) if provided else 0):
+        folder, rest = "/".join([*parts[:depth], ""]), "/".join(parts[depth:])
+        if not any(home.startswith(folder) for home in homes):
+            break
+        for name in provided:
+            # As a package, it would be imported in place of the provided module.
+            is_package = rest == f"{name.removesuffix('.py')}/__init__.py"
+            if is_package or f"{rest}/".startswith(f"{name}/") or name.startswith(f"{rest}/"):
+                return True
     return False
 
 

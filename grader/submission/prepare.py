@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from grader.sandbox.program import Program, Skipped
 from grader.submission.choice import Choice, Names, choose
-from grader.submission.layout import lay_out
-from grader.submission.names import is_code, is_named, listed, shown
+from grader.submission.layout import is_replaced, lay_out
+from grader.submission.names import folder_of, is_code, is_named, listed, shown
 from grader.submission.source import Source, Sources
 from grader.submission.upload import Refusal, Upload
 
@@ -67,12 +67,8 @@ def prepare(upload: Upload, wanted: Mapping[str, Names], provided: Mapping[str, 
     )
 
 
-def _is_copy(path: str, name: str) -> bool:
-    return f"/{path}".endswith(f"/{name}")
-
-
 def _has_edited(upload: Upload, name: str, given: bytes) -> bool:
-    copies = (data for path, data in upload.files.items() if _is_copy(path, name))
+    copies = (data for path, data in upload.files.items() if f"/{path}".endswith(f"/{name}"))
     return any(data.split() != given.split() for data in copies)
 
 
@@ -85,7 +81,7 @@ def _eligible(
         path: data
         for path, data in upload.files.items()
         if is_code(path)
-        and not any(_is_copy(path, given) for given in provided)
+        and not is_replaced(path, [folder_of(path)], provided)
         and (is_named(path, name) or not any(is_named(path, other) for other in rivals))
     }
 

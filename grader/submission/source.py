@@ -64,7 +64,9 @@ class Sources:
             except Unreadable as error:
                 message = f"{shown(path)} {error.reason}"
                 module = Module((Statement(1, b"", binds=("*",), error=message),))
-                self._read[path] = Source("", module, {1: message}, refusal=(error.verdict, message))
+                self._read[path] = Source(
+                    "", module, {1: message}, mended="", refusal=(error.verdict, message)
+                )
             self._seconds -= _cpu_time() - start
         return self._read[path]
 

@@ -51,6 +51,7 @@ def test_a_notebook_stands_for_a_file_and_the_reverse(submit):
         ({"linreg.py": WORK, "linreg.ipynb": [OTHER]}, "linreg.py"),
         ({"linreg.py": "from parts import *", "parts.py": WORK}, "linreg.py"),
         ({"mine.py": WORK, "test_mine.py": "cost = 3\ndef predict(x):\n    return x * 2"}, "mine.py"),
+        ({"hw.py": "get_ipython()\n" + WORK, "hw.ipynb": ["%ls", WORK]}, "hw.py"),
         ({"linreg.py": STARTER}, "linreg.py"),
     ],
 )
@@ -108,6 +109,11 @@ def test_provided_files_replace_the_students_copies(submit):
     assert submission.program.files == {"hw.py": files["lab/hw.py"].encode(), **provided}
     assert submission.program.own == {"hw.py"} and submission.program.imports == {"matplotlib.pyplot"}
     assert "The lab's own utils.py" in submission.notes[-1]
+
+
+def test_a_folder_named_like_a_provided_file_is_no_candidate(submit):
+    files = {"utils.py/linreg.py": "import helpers\n" + WORK, "helpers.py": ""}
+    assert submit(files, provided={"utils.py": b""}).absent["linreg.py"][0] == "missing"
 
 
 def test_imports_under_the_main_guard_are_not_preloaded(submit):

@@ -27,8 +27,9 @@ def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustm
     for row, (who, [amount]) in enumerate(
         zip(_who(table), numbers(table, [table.column(*POINTS)]), strict=True)
     ):
-        why = (reason is not None and table.rows[row][reason]) or "The course staff adjusted the score."
-        adjustments[directory.one(who, table.place(row))].append(Adjustment(amount, why))
+        why = "" if reason is None else table.rows[row][reason]
+        said = "Adjusted by the course staff" + (f": {why}" if why else ".")
+        adjustments[directory.one(who, table.place(row))].append(Adjustment(amount, said))
     return dict(adjustments)
 
 

@@ -11,8 +11,8 @@ limits: {cpu_seconds: 0.3}
 data:
   plane: {generate: linear, rows: 8, features: 2, noise: 0.3, seed: 1}
 tasks:
-  predict: {method: predict, call: "predictions = predict(X, weights)"}
-  cost: {method: cost, call: "cost = cost(X, y, weights)"}
+  predict: {method: evaluate, call: "predictions = predict(X, w)"}
+  cost: {method: evaluate, call: "cost = cost(X, y, w)"}
 checks:
   predict: {title: Predictions, task: predict, data: plane, points: 6}
   cost: {title: The secret cost, task: cost, data: plane, points: 4, visibility: after_published}
@@ -22,6 +22,7 @@ POLICY = "policy:\n  late: {percent: 10, due: 2026-02-03 23:59 America/New_York}
 RIGHT = """\
 def predict(X, w):
     return w[0] + X @ w[1:]
+
 
 def cost(X, y, w):
     return ((w[0] + X @ w[1:] - y) ** 2).sum() / 2

@@ -112,4 +112,7 @@ def test_unclear_extensions_are_refused(saved, text, message):
 
 def test_adjustments(saved):
     path = saved("Student;Points;Reason\nAl Kim;+1,5;Regrade\n8;-2;Style\n")
-    assert read_adjustments(path, CLASS) == {1: [Adjustment(1.5, "Regrade"), Adjustment(-2, "Style")]}
+    said = "Adjusted by the course staff: "
+    assert read_adjustments(path, CLASS) == {
+        1: [Adjustment(1.5, f"{said}Regrade"), Adjustment(-2, f"{said}Style")]
+    }

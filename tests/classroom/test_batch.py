@@ -1,0 +1,163 @@
+"""`grader batch`, from the download to the gradebook."""
+
+import json
+
+from classroom.made import (
+    LOOP,
+    ODD,
+    POLICY,
+    RIGHT,
+    RUBRIC,
+    SLIP,
+    contents,
+    grades,
+    gradescope,
+    lay_out,
+    scores,
+)
+
+
+def test_outputs_agree_with_grade_at_any_number_of_jobs(batch, grader, tmp_path):
+    zipped = lay_out(tmp_path / "own.zip", {"lab/linreg.py": ODD}).read_bytes()
+    files = {"007/linreg.py": RIGHT, "Zoë.py": SLIP, "cy.zip": zipped, "di/linreg.py": LOOP, "notes.txt": ""}
+    lay_out(tmp_path / "class", files | {"=1+1/a.py": RIGHT, "=1+1/b.py": SLIP, "ed/": ""})
+    printed = batch("--jobs", 3)
+    out = tmp_path / "out"
+    assert (out / "grades.csv").read_text("utf-8").splitlines() == [
+        "id,name,email,score,max_score,status,mistakes,predict,cost",
+        "007,,,10,10,graded,,6,4",
+        "'=1+1,,,,10,ambiguous,,,",
+        "cy,,,6,10,graded,,6,0",
+        "di,,,6,10,graded,,6,0",
+        "ed,,,0,10,graded,,0,0",
+        "Zoë,,,8,10,graded,cost_scale,6,2",
+    ]
+    assert "notes.txt belongs to nobody" in printed
+
+    batch("--jobs", 1, out="one")
+    assert contents(tmp_path / "one") == contents(out)
+    for name, submission in (("Zoë", "Zoë.py"), ("cy", "cy.zip")):
+        grader("grade", "rubric.yaml", f"class/{submission}", "--json", "alone.json", cwd=tmp_path)
+        alone, together = (
+            json.loads(p.read_bytes()) for p in (tmp_path / "alone.json", out / f"results/{name}.json")
+        )
+        assert together == alone
+
+
+def test_hidden_checks_are_handed_back_only_when_asked(batch, tmp_path):
+    lay_out(tmp_path / "class", {"ann.py": SLIP})
+    for options, shown in (((), False), (("--show-hidden",), True), ((), False)):
+        batch(*options)
+        text = (tmp_path / "out/feedback/ann.txt").read_text("utf-8")
+        assert "Predictions" in text
+        assert ("secret cost" in text, "8 / 10" in text) == (shown, shown)
+
+
+def test_gradescope_groups_lateness_extensions_and_adjustments(batch, tmp_path):
+    ann, bo, cy, di = (
+        (name, f"'00{i}'", f"{name}@x.edu") for i, name in enumerate(["ann", "bo", "cy", "di"], 1)
+    )
+    export = gradescope(
+        ("2026-02-04 04:59:30.000000000 Z", RIGHT, [ann]),
+        ("2026-02-05 12:00:00.000000000 Z", RIGHT, [bo, cy]),
+        ("2026-02-05 12:00:00.000000000 Z", SLIP, [di]),
+    )
+    lay_out(tmp_path / "class.zip", export)
+    sheets = {
+        "rubric.yaml": RUBRIC + POLICY,
+        "roster.csv": "SID,First Name,Last Name\n1,Ann,A\n2,Bo,B\n3,Cy,C\n4,Di,D\n5,@Ed,E\n",
+        "later.csv": "student,due\nbo@x.edu,2026-02-05\n",
+        "staff.csv": "student,points,reason\nCy C,-1,Did not present\n004,0.5,Regrade\n",
+    }
+    lay_out(tmp_path, sheets)
+    batch(
+        "--roster",
+        "roster.csv",
+        "--extensions",
+        "later.csv",
+        "--adjustments",
+        "staff.csv",
+        download="class.zip",
+    )
+    out = tmp_path / "out"
+    expected = {
+        "001": ("10", "graded"),
+        "002": ("10", "graded"),
+        "003": ("9", "graded"),
+        "004": ("6.9", "late"),
+    }
+    assert scores(out) == expected | {"5": ("", "missing")}
+    assert grades(out)["5"]["name"] == "'@Ed E"
+    assert json.loads((out / "results/004.json").read_bytes())["score"] == 6.9
+    assert "20% is taken off" in (out / "feedback/004.txt").read_text("utf-8")
+
+    before = contents(out)
+    assert "0 graded, 3 unchanged" in batch(download="class.zip")
+    assert contents(out) == before
+    (tmp_path / "later.csv").unlink()
+    assert "--forget extensions" in batch(download="class.zip", status=2)
+    assert "Bo B (002): 10 -> 8 (late penalty 0% -> 20%)" in batch(
+        "--forget", "extensions", download="class.zip"
+    )
+
+
+def test_canvas_from_download_to_gradebook(batch, tmp_path):
+    files = {
+        "kimalex_11_1_linreg.py": RIGHT,
+        "kimalex_LATE_12_2_linreg-1.py": SLIP,
+        "new_19_5_linreg.py": RIGHT,
+    }
+    lay_out(tmp_path / "class", files | {"ngbo_13_3_a.py": RIGHT, "ngbo_13_4_b.py": SLIP})
+    book = (
+        "Student,ID,Section,Lab 1 (55)\nPoints Possible,,,20\n"
+        '"Kim, Alex",11,A,{}\n"Kim, Alex",12,A,{}\n"Ng, Bo",13,A,7\n"Li, Cy",14,A,\n'
+    )
+    lay_out(tmp_path, {"book.csv": book.format("", ""), "rubric.yaml": RUBRIC + POLICY})
+    assert "--scale" in batch("--gradebook", "book.csv", status=2)
+    assert not (tmp_path / "out").exists()
+    assert "new (19) submitted, but was not found in the gradebook" in batch(
+        "--gradebook", "book.csv", "--scale"
+    )
+    assert (tmp_path / "out/gradebook-filled.csv").read_text() == book.format(20, 16)
+    assert scores(tmp_path / "out") == {
+        **{"11": ("10", "graded"), "12": ("8", "late_flagged"), "13": ("", "ambiguous")},
+        **{"14": ("", "missing"), "19": ("10", "graded")},
+    }
+
+
+def test_each_member_of_a_moodle_team_gets_its_grade(batch, tmp_path):
+    lay_out(tmp_path / "class", {"Team A_3_assignsubmission_file/linreg.py": SLIP})
+    book = (
+        "Identifier,Full name,Status,Group,Grade,Maximum Grade\nParticipant 1,Ann,Submitted,Team A,{0},10\n"
+        "Participant 2,Bo,Submitted - 2 hours late,Team A,{0},10\nParticipant 3,Cy,No submission,Team B,,10\n"
+    )
+    lay_out(tmp_path, {"book.csv": book.format("")})
+    batch("--gradebook", "book.csv")
+    assert (tmp_path / "out/gradebook-filled.csv").read_text() == book.format(8)
+    assert scores(tmp_path / "out") == {
+        "1": ("8", "graded"),
+        "2": ("8", "late_flagged"),
+        "3": ("", "missing"),
+    }
+
+
+def test_a_damaged_download_is_nobodys_zero(batch, tmp_path):
+    path = lay_out(tmp_path / "class.zip", {"ann.py": RIGHT + "# intact", "bo.py": RIGHT})
+    path.write_bytes(path.read_bytes().replace(b"intact", b"broken"))
+    assert "ann.py cannot be read" in batch(download="class.zip", status=1)
+    assert scores(tmp_path / "out") == {"ann": ("", "grader_error"), "bo": ("10", "graded")}
+
+
+def test_a_student_cannot_read_a_classmate_or_the_output(batch, tmp_path):
+    lay_out(tmp_path / "class", {"ann/linreg.py": RIGHT})
+    batch()
+    copy = f"exec(open({str(tmp_path / 'class/ann/linreg.py')!r}).read())\nreturn predict(X, w)"
+    peek = f"open({str(tmp_path / 'out/grades.csv')!r}).read()\nreturn w[0] + X @ w[1:]"
+    thieves = {"bo.py": copy.replace(".read())", ".read(), globals())"), "cy.py": peek}
+    lay_out(
+        tmp_path / "class", {k: "def predict(X, w):\n " + v.replace("\n", "\n ") for k, v in thieves.items()}
+    )
+    batch()
+    assert [row["score"] for row in grades(tmp_path / "out").values()] == ["10", "0", "0"]
+    batch("--trusted")
+    assert [row["score"] for row in grades(tmp_path / "out").values()] == ["10", "6", "6"]

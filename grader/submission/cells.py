@@ -1,7 +1,7 @@
 """The Python text of a file or a notebook, as cells. A Python file is one cell."""
 
-import codecs
 import io
+import json
 import re
 import tokenize
 
@@ -12,6 +12,8 @@ from grader.results import Verdict
 from grader.submission.names import is_notebook
 
 MAX_CHARACTERS = 1 << 20
+# Bounds the memory that decoding takes, which a size in bytes does not.
+MAX_JSON_VALUES = 3_000_000
 
 # The cell magics whose body is Python that the rest of the notebook can use.
 _RUNS_BODY = re.compile(r"%%(time|capture|prun|px)\b|%%(?:writefile|file)\b.*?(?P<module>\w+)\.py\b")
@@ -54,7 +56,7 @@ def read_cells(path: str, data: bytes) -> list[Cell]:
 
 
 def _decode(data: bytes) -> str:
-    if b"\0" in data:
+    if 10 * data.count(b"\0") > len(data):
         raise Unreadable("raised", "is not plain UTF-8 text. Save it from a code editor, as UTF-8.")
     try:
         # An import accepts any bytes in a comment, so stray ones must not stop this either.
@@ -62,23 +64,27 @@ def _decode(data: bytes) -> str:
         encoding, _ = tokenize.detect_encoding(start.readline)
         if b"a = 1".decode(encoding) != "a = 1":
             raise LookupError(encoding)
-        return data.decode(encoding, errors="replace").encode(errors="replace").decode()
+        return data.decode(encoding, errors="replace")
     except (SyntaxError, LookupError, UnicodeError) as error:
         reason = "has a coding line that Python cannot use. Remove that line and save the file as UTF-8."
         raise Unreadable("raised", reason) from error
 
 
 def _tidy(text: str) -> str:
+    """One kind of line end, and nothing that the compiler or a message could not hold."""
+    text = text.encode(errors="replace").decode().replace("\0", "\N{REPLACEMENT CHARACTER}")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
 
 
 def _notebook_cells(data: bytes) -> list[Cell]:
+    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+        raise Unreadable("memory_limit", "holds too much saved output. Clear its outputs and resubmit.")
     try:
-        # Typed decoding passes over saved output without building it.
-        saved = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=_Notebook).cells
+        # Jupyter writes with this module, so saved output may hold NaN or half of a surrogate pair.
+        saved = msgspec.convert(json.loads(data.decode("utf-8-sig", errors="replace")), _Notebook).cells
     except RecursionError as error:
         raise Unreadable("memory_limit", "is nested too deeply to be a notebook.") from error
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except (ValueError, msgspec.ValidationError) as error:
         reason = f"is not a complete notebook ({error}). Save it again from Jupyter or Colab, and resubmit."
         raise Unreadable("raised", reason) from error
     cells = []

@@ -28,6 +28,7 @@ AFTER = 'RATE = 3\ndef fit():\n    """Doc."""\n    return RATE\n'
         ("def cost():\n    x = 1\nreturn 2", 3),
         ("def cost():\n    x = 1\ny = 2\n    return 2", 4),
         ("def cost():\n    break", 2),
+        ("def cost():\n    return \0", 2),
         ("def cost():\n    return 2 − 1", 2),
         ("@property(\ndef cost():\n    return 2", 1),
         ('def cost():\n    """\ndef fit():\n    """\n    return 2 +', 5),
@@ -142,7 +143,11 @@ def test_places_in_a_notebook_are_by_cell(load):
 
 
 def test_saved_output_never_reaches_the_worker(submit):
-    cell = '{"cell_type": "code", "source": "def fit(): pass", "outputs": ["' + "x" * 2_000_000 + '"]}'
+    cell = (
+        '{"cell_type": "code", "source": "def fit(): pass", "outputs": [NaN, "\\ud83d'
+        + "x" * 2_000_000
+        + '"]}'
+    )
     assert submit({"linreg.ipynb": f'{{"cells": [{cell}]}}'}).program.files == {
         "linreg.ipynb": b"def fit(): pass"
     }

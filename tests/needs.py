@@ -11,6 +11,8 @@ import pytest
 SHARED = Path(__file__).parent.parent.parent / "shared"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 RUNSC = shutil.which("runsc")
+# Goes before a command. There is no overlay, so what it writes reaches the real folders.
+UNDER_GVISOR = (RUNSC, "--network=none", "--ignore-cgroups", "do", "--force-overlay=false")
 
 
 def need(present, what):

@@ -46,7 +46,7 @@ def refusal(rubric: Rubric, attempts: Attempts, metadata: Metadata) -> Json:
     )
     refused = results(Report(rubric.title, checks))
     refused["extra_data"]["over_limit"] = True
-    return refused | {"score": kept.score or 0.0, "output": message, "leaderboard": kept.leaderboard or []}
+    return refused | {"score": kept.score or 0.0, "output": message, "leaderboard": metadata.leaderboard}
 
 
 def _allowance(attempts: Attempts) -> str:

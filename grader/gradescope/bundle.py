@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import grader
@@ -18,8 +19,8 @@ from grader.storage import shipped_path
 _HERE = Path(__file__).parent
 _PINS = _HERE / "requirements.txt"
 _SCRIPTS = {"setup.sh": _HERE / "setup.sh", "run_autograder": shipped_path("run_autograder")}
-# A wheel has these inside the package; Gradescope needs neither.
-_SHIPPED_DATA = ("rubrics", "submissions_sample")
+# Only a wheel has these inside the package, and its bundle should equal a checkout's.
+_WHEEL_ONLY = ("rubrics", "submissions_sample", "run_autograder")
 # The libraries whose version can change what student code computes.
 _NUMERICAL = ("numpy", "pandas")
 
@@ -36,7 +37,8 @@ def build(rubric: Rubric) -> bytes:
     del failure["extra_data"]["versions"]
     files = {
         **rubric.files,
-        **{name: _text(path) for name, path in (_SCRIPTS | _modules()).items()},
+        **dict(_code()),
+        **{name: _text(path) for name, path in _SCRIPTS.items()},
         f"{OURS}/requirements.txt": _text(_PINS) + "".join(f"{each}\n" for each in rubric.packages).encode(),
         FAILED: encode(failure),
     }
@@ -64,14 +66,15 @@ def differences(rubric: Rubric) -> list[str]:
     return said
 
 
-def _modules() -> dict[str, Path]:
-    folders = [Path(package.__path__[0]) for package in (grader, reference)]
-    return {
-        f"{OURS}/{path.relative_to(folder.parent).as_posix()}": path
-        for folder in folders
-        for path in folder.rglob("*.py")
-        if path.relative_to(folder).parts[0] not in _SHIPPED_DATA
-    }
+def _code() -> Iterator[tuple[str, bytes]]:
+    for package in (grader, reference):
+        folder = Path(package.__path__[0])
+        for path in filter(Path.is_file, folder.rglob("*")):
+            parts = path.relative_to(folder).parts
+            if parts[0] not in _WHEEL_ONLY and not any(
+                part.startswith((".", "__pycache__")) for part in parts
+            ):
+                yield "/".join((OURS, package.__name__, *parts)), path.read_bytes()
 
 
 def _text(path: Path) -> bytes:

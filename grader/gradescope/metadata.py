@@ -13,8 +13,6 @@ class Earlier(NamedTuple):
 
     time: datetime
     score: float | None
-    # None where Gradescope left out the results.
-    leaderboard: list[Json] | None
 
 
 class Metadata(NamedTuple):
@@ -22,6 +20,8 @@ class Metadata(NamedTuple):
     due: datetime | None
     # Oldest first, and without those that are known to have gone ungraded.
     earlier: list[Earlier]
+    # The latest that can still be found in an earlier submission's results.
+    leaderboard: list[Json]
 
 
 def ungraded(path: Path) -> list[str]:
@@ -36,30 +36,45 @@ def read_metadata(path: Path) -> Metadata:
     raw = json.loads(path.read_bytes())
     submitted = _time(raw["created_at"])
     skipped = set(map(_time, _ungraded(raw)))
-    history = sorted(map(_earlier, raw.get("previous_submissions") or ()), key=lambda each: each.time)
     # On a regrade, later submissions may exist.
-    earlier = [each for each in history if each.time < submitted and each.time not in skipped]
-    return Metadata(submitted, _due(raw), earlier)
+    history = sorted((each for each in _history(raw) if _when(each) < submitted), key=_when)
+    earlier = [Earlier(_when(each), _score(each)) for each in history if _when(each) not in skipped]
+    boards = (_results(each).get("leaderboard") for each in reversed(history) if not _failed(each))
+    return Metadata(submitted, _due(raw), earlier, next((each for each in boards if each is not None), []))
 
 
 def _ungraded(raw: Json) -> list[str]:
     times: set[str] = set()
-    for previous in raw.get("previous_submissions") or ():
-        ours = (previous.get("results") or {}).get("extra_data") or {}
-        times.update(ours.get("ungraded", ()))
-        if previous.get("autograder_error") or ours.get("grader_error") or ours.get("over_limit"):
+    for previous in _history(raw):
+        times.update(_ours(previous).get("ungraded", ()))
+        if _failed(previous) or _ours(previous).get("over_limit"):
             times.add(previous["submission_time"])
     return sorted(times)
 
 
-def _earlier(previous: Json) -> Earlier:
-    results = previous.get("results") or {}
-    score = results.get("score", previous.get("score"))
-    return Earlier(
-        _time(previous["submission_time"]),
-        None if score in (None, "") else float(score),
-        results.get("leaderboard"),
-    )
+def _history(raw: Json) -> list[Json]:
+    return raw.get("previous_submissions") or []
+
+
+def _results(previous: Json) -> Json:
+    return previous.get("results") or {}
+
+
+def _ours(previous: Json) -> Json:
+    return _results(previous).get("extra_data") or {}
+
+
+def _failed(previous: Json) -> bool:
+    return bool(previous.get("autograder_error") or _ours(previous).get("grader_error"))
+
+
+def _when(previous: Json) -> datetime:
+    return _time(previous["submission_time"])
+
+
+def _score(previous: Json) -> float | None:
+    score = _results(previous).get("score", previous.get("score"))
+    return None if score in (None, "") else float(score)
 
 
 def _due(raw: Json) -> datetime | None:

@@ -18,6 +18,8 @@ def main() -> None:
         rubric = load_rubric(str(paths.source / RUBRIC))
         sandbox.ready()
         report = grade(Lab(rubric, sandbox), solution(rubric), sandbox, hide=paths.secrets)
+        # Leaves matplotlib's list of fonts in the image, rather than have every submission make it.
+        sandbox.preload(["matplotlib.pyplot"])
     if report.error or report.score < report.max_score:
         sys.exit(
             f"A right solution does not earn full marks.\n{report.error or feedback(report, hidden=True)}"

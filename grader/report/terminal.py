@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from grader.report import GRADER_FAILED
-from grader.report.text import out_of, printable, remarks, totals
+from grader.report.text import points, printable, remarks, totals
 from grader.results import CheckResult, Report
 
 _MAX_WIDTH = 100
@@ -20,7 +20,7 @@ def show(report: Report, console: Console) -> None:
     else:
         blocks = [
             [_wrap(note, width, "dim") for note in report.notes],
-            [line for check in report.checks for line in _check(check, width)],
+            *_checks(report, width),
             [_wrap(line, width, "bold") for line in totals(report, hidden=True)],
             [_wrap(report.advice, width, "yellow")] if report.advice else [],
         ]
@@ -30,12 +30,25 @@ def show(report: Report, console: Console) -> None:
     console.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _check(check: CheckResult, width: int) -> list[Text]:
-    mark, colour = ("✓", "green") if check.verdict == "passed" else ("✗", "red")
-    heading = Text.assemble((f"{mark} ", colour), printable(check.title), (f"  {remarks(check)}", "dim"))
-    score = out_of(check.score, check.max_score)
-    heading.append(" " * max(2, width - heading.cell_len - len(score)) + score, colour)
-    return [heading, _wrap(check.feedback, width, indent="    ")] if check.feedback else [heading]
+def _checks(report: Report, width: int) -> list[list[Text]]:
+    """Checks stand close together, with a gap after each that has feedback."""
+    digits = max((len(points(check.max_score)) for check in report.checks), default=0)
+    blocks: list[list[Text]] = [[]]
+    for check in report.checks:
+        blocks[-1].append(_heading(check, width, digits))
+        if check.feedback:
+            blocks[-1].append(_wrap(check.feedback, width, indent="    "))
+            blocks.append([])
+    return blocks
+
+
+def _heading(check: CheckResult, width: int, digits: int) -> Text:
+    passed = check.verdict == "passed"
+    mark, colour = ("✓", "green") if passed else ("✗", "yellow" if check.score else "red")
+    title = (printable(check.title), "" if passed else "bold")
+    heading = Text.assemble((f"{mark} ", colour), title, (remarks(check), "dim"))
+    score = f"{points(check.score)} / {points(check.max_score):>{digits}}"
+    return heading.append(" " * max(2, width - heading.cell_len - len(score)) + score, colour)
 
 
 def _wrap(text: str, width: int, style: str = "", indent: str = "") -> Text:

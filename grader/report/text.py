@@ -68,9 +68,11 @@ def summary(report: Report, adjustments: Sequence[Adjustment] = (), *, hidden: b
 
 
 def remarks(check: CheckResult) -> str:
-    """What stands beside a check's title: why it failed, and whether it is hidden."""
+    """What follows a check's title: why it failed, and whether it is hidden."""
     said = [] if check.verdict == "passed" else [VERDICTS[check.verdict]]
-    return ", ".join(said if check.visibility == "visible" else [*said, "hidden"])
+    if check.visibility != "visible":
+        said.append("hidden")
+    return f" ({', '.join(said)})" if said else ""
 
 
 def feedback(report: Report, adjustments: Sequence[Adjustment] = (), *, hidden: bool = False) -> str:
@@ -83,7 +85,6 @@ def feedback(report: Report, adjustments: Sequence[Adjustment] = (), *, hidden: 
 
 
 def _entry(check: CheckResult) -> str:
-    beside = remarks(check)
-    heading = f"[{out_of(check.score, check.max_score)}] {check.title}" + (f" ({beside})" if beside else "")
+    heading = f"[{out_of(check.score, check.max_score)}] {check.title}{remarks(check)}"
     lines = [printable(heading), *(f"    {line}".rstrip() for line in printable(check.feedback).splitlines())]
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Gradient descent. Batch descent, mini-batches and SGD are one loop that differs in the rows of a step."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -62,6 +63,8 @@ def descend(
         visits = row_visits(problem, size, np.random.default_rng(0))
     path, done = [w], 0
     for rows in itertools.islice(visits, iterations):
+        if not done:
+            w = path[0] = np.broadcast_to(w, (*rows.shape[:-1], len(w)))
         before, done = w, done + 1
         step = alpha / done ** _DECAY[conventions.step]
         for first in range(0, rows.shape[-1], size):
@@ -73,7 +76,6 @@ def descend(
         # Phrased so that a run which has overflowed to NaN stops too.
         if epsilon and not stopping_measure(problem, before, w) >= epsilon:
             break
-    path[0] = np.broadcast_to(path[0], w.shape)
     return Run(problem, np.array(path), done)
 
 
@@ -96,7 +98,7 @@ def row_visits(problem: Problem, size: int, rng: np.random.Generator) -> Iterato
         if order == "replacement" and size < n:
             rows = rng.integers(n, size=n)
         else:
-            rows = rng.permutation(n) if order == "shuffled" else np.arange(n)
+            rows = np.arange(n) if order == "fixed" else rng.permutation(n)
         if problem.conventions.iteration == "pass":
             yield rows
         else:
@@ -121,11 +123,17 @@ def every_visit(problem: Problem, size: int, iterations: int, limit: int) -> lis
     rounds = [1] * draws if replacement else [min(n, draws - first) for first in range(0, draws, n)]
     if math.prod(math.perm(n, count) for count in rounds) > limit:
         return None
+    return np.split(_orders(n, tuple(rounds)), np.cumsum(lengths)[:-1], axis=1)[:iterations]
+
+
+@functools.lru_cache(maxsize=32)
+def _orders(n: int, rounds: tuple[int, ...]) -> Indices:
+    """One row for each way to draw so many different rows in each round."""
     orders: Indices = np.zeros((1, 0), dtype=np.intp)
     for count in rounds:
         choices = np.array(list(itertools.permutations(range(n), count)))
         orders = np.hstack([np.repeat(orders, len(choices), axis=0), np.tile(choices, (len(orders), 1))])
-    return np.split(orders, np.cumsum(lengths)[:-1], axis=1)[:iterations]
+    return orders
 
 
 def safe_step(problem: Problem) -> float:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .conventions import Array, multiplier
+from .conventions import Array, Conventions, multiplier
 from .descent import Indices, Run, descend, every_visit, row_visits
 from .features import polynomial, scaling
 from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
@@ -45,7 +45,8 @@ def pose(inputs: Inputs, recipe: Recipe, test: bool = False) -> Problem:
     A = matrix(inputs, recipe, test)
     scale = recipe.penalty_sign * recipe.penalty_factor.of(A) / recipe.data_factor.of(A)
     y = inputs.get("y_test" if test else "y", np.zeros(len(A)))
-    return Problem(A, y, recipe.conventions, scale * inputs.get("lam", 0))
+    conventions = replace(recipe.conventions, intercept="in_x") if recipe.first_exempt else recipe.conventions
+    return Problem(A, y, conventions, scale * inputs.get("lam", 0))
 
 
 def joined(values: Inputs, weights: str, bias: str) -> Array:
@@ -106,6 +107,12 @@ def _batch_size(method: str, inputs: Inputs, recipe: Recipe) -> int:
     return {"": usual, "all": n, "one": 1}[recipe.batch]
 
 
+def updates_per_iteration(method: str, inputs: Inputs, recipe: Recipe) -> int:
+    if recipe.conventions.iteration == "update":
+        return 1
+    return -(-len(inputs["X"]) // _batch_size(method, inputs, recipe))
+
+
 def _iterations(inputs: Inputs, recipe: Recipe) -> int:
     if recipe.iterations is not None:
         return recipe.iterations
@@ -150,6 +157,10 @@ def possible_visits(method: str, inputs: Inputs, recipe: Recipe, limit: int) -> 
         return visits
     n = len(problem.y)
     return [(rows[:, None] * n + rows[None, :]).reshape(-1, rows.shape[1]) for rows in visits]
+
+
+def cost_of_zero(y: Array, conventions: Conventions) -> float:
+    return multiplier(conventions.cost, len(y)) * float(y @ y)
 
 
 def objective(method: str, inputs: Inputs, recipe: Recipe, w: Array | None = None) -> float:

@@ -155,9 +155,9 @@ def _selection(inputs: Inputs, recipe: Recipe) -> Quantities:
 
 
 def _learning_curve(inputs: Inputs, recipe: Recipe) -> Quantities:
-    """Entry i is for the first i + 1 rows. It is NaN, so any answer, where they do not determine a model."""
+    """Entry i is for the first i + 1 rows. It is NaN for under three rows, or too few for one model."""
     errors = np.full((2, len(inputs["y"])), np.nan)
-    for count in range(2, len(inputs["y"]) + 1):
+    for count in range(3, len(inputs["y"]) + 1):
         first = {**inputs, "X": inputs["X"][:count], "y": inputs["y"][:count]}
         if inputs.get("lam") or has_one_solution(matrix(first, recipe)):
             errors[:, count - 1] = _errors(first, recipe)

@@ -67,6 +67,8 @@ class Recipe(NamedTuple):
     integer: bool = False
     closed_form: bool = False
     stop_factor: Factor = ONE
+    # Stops by some rule of its own. No one result follows, so only a judge can use this.
+    stops_anywhere: bool = False
 
     intercept_dropped: bool = False
     extra_degree: int = 0
@@ -75,6 +77,8 @@ class Recipe(NamedTuple):
 
     penalty_factor: Factor = ONE
     penalty_sign: int = 1
+    # Takes the first column of X for the intercept, in a lab that has none.
+    first_exempt: bool = False
 
     aliased: bool = False
     swapped: tuple[str, ...] = ()

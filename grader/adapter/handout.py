@@ -1,0 +1,144 @@
+"""A task's conventions in sentences for students."""
+
+from collections.abc import Iterator
+
+from grader.rubric.model import Task
+from grader.sandbox.protocol import Step
+from reference.fitting import DESCENTS
+
+_METHODS = {
+    "least_squares": "Fit by least squares, in closed form.",
+    "ridge": "Fit ridge regression, in closed form.",
+    "lasso": "Fit the lasso, to within a small fraction of the least objective.",
+    "gradient_descent": "Fit by batch gradient descent: each step uses all rows.",
+    "sgd": "Fit by stochastic gradient descent: the weights change after every row, or mini-batch of rows.",
+    "features": "Expand X into its features, with powers in ascending order.",
+    "standardize": "Give each column the mean 0 and the standard deviation 1.",
+    "norms": "L0 counts the non-zero weights, L1 adds their sizes, and L2 is the vector's length.",
+    "uniqueness": "True if least squares has one solution, False if it has infinitely many.",
+    "step_size": "Choose a step with which batch descent from zero converges in the given iterations.",
+    "solver_choice": '"descent" if iterations·n·p is less than n·p² + p³, else "closed_form".',
+    "holdout": "Fit in closed form on X and y for each choice, and judge it on X_test and y_test.",
+    "cross_validation": "Hold out each run of consecutive rows in turn, and average the folds' costs.",
+    "learning_curve": "Entry i is for a model of the first i + 1 rows. The first two entries are not judged.",
+}
+_SCALES = {"sum": "", "half_sum": "(1/2) ", "mean": "(1/n) ", "half_mean": "(1/2n) "}
+_SLOPES = {"sum": "2 ", "half_sum": "", "mean": "(2/m) ", "half_mean": "(1/m) "}
+_WORDS: dict[str, dict[object, str]] = {
+    "intercept": {
+        "first": "X has no column of ones; the intercept comes first",
+        "last": "X has no column of ones; the intercept comes last",
+        "separate": "X has no column of ones; the bias is kept apart from the weights",
+        "in_x": "X comes with its column of ones, first",
+        "none": "no column of ones is added",
+    },
+    "order": {
+        "fixed": "rows are taken in the order given",
+        "shuffled": "rows are shuffled",
+        "any": "rows may be shuffled",
+        "replacement": "rows are drawn at random",
+    },
+    "iteration": {"pass": "an iteration is one pass over the rows", "update": "an iteration is one update"},
+    "step": {
+        "inverse": "the step of iteration k = 0, 1, ... is alpha / (1 + k)",
+        "inverse_sqrt": "the step of iteration k = 0, 1, ... is alpha / sqrt(1 + k)",
+    },
+    "history": {
+        "after_step": "the history has an entry after each step",
+        "before_step": "the history has an entry before each step",
+        "with_start": "the history has an entry for the start and one after each step",
+    },
+    "std": {
+        "population": "the standard deviation divides by n",
+        "sample": "the standard deviation divides by n - 1",
+    },
+    "standardize": {True: "features are standardised by the training rows"},
+}
+_SHAPES = {
+    "flat": "flat",
+    "column": "a column",
+    "scalar": "one number",
+    "list": "a list",
+    "matrix": "an np.matrix",
+    "pandas": "a pandas object",
+}
+
+
+def describe(task: Task, step: Step, works: bool) -> list[str]:
+    """What a student needs to know of one call. `works` marks the call at which conventions are told."""
+    script = task.script
+    gives = sorted(
+        (ref.path, name.rpartition(":")[2]) for name, ref in script.outputs.items() if ref.name == step.result
+    )
+    sentences = [_METHODS[task.method]] if works and task.method in _METHODS else []
+    if gives:
+        sentences.append(f"Return {', '.join(name for _, name in gives)}.")
+    if works:
+        stored = (
+            (each, name)
+            for each in script.steps
+            for name, ref in script.outputs.items()
+            if ref.name == each.result
+        )
+        sentences += [
+            f"Store the {name} in {each.names[0]}." for each, name in stored if each.action == "read"
+        ]
+        sentences += [
+            f"{name} is {_SHAPES[form]}."
+            for name, form in task.forms.items()
+            if form in _SHAPES and "test" not in name
+        ]
+        sentences += [
+            f"{name} is {value} unless given."
+            for name, value in task.values.items()
+            if name not in task.forms
+        ]
+        sentences += [each[0].upper() + each[1:] + "." for each in _conventions(task)]
+    return sentences
+
+
+def _conventions(task: Task) -> Iterator[str]:
+    if task.method in ("solution", "norms", "solver_choice"):
+        return
+    lab, inputs, outputs = task.readings[0], {*task.forms, *task.values}, " ".join(task.script.outputs)
+    descends = task.method in DESCENTS and "x_row" not in inputs
+    told = {
+        "intercept": task.method != "standardize" and "y_hat" not in inputs,
+        "standardize": True,
+        "std": lab.standardize or task.method == "standardize",
+        "order": descends and task.method == "sgd",
+        "iteration": descends and task.method == "sgd",
+        "step": descends,
+        "history": "history" in outputs,
+    }
+    for name in filter(told.get, told):
+        accepted = dict.fromkeys(_WORDS[name].get(getattr(each, name), "") for each in task.readings)
+        if words := ", or ".join(filter(None, accepted)):
+            yield words
+    if any(word in outputs for word in ("cost", "history", "_errors")) or task.method == "lasso":
+        costs = dict.fromkeys(f"{_SCALES[each.cost]}sum of squared errors" for each in task.readings)
+        yield f"the cost is {' or '.join(costs)}" + (
+            f", plus {lab.cost_penalty} times the penalty" if lab.cost_penalty else ""
+        )
+    if task.method in (*DESCENTS, "step_size") or "gradient" in outputs:
+        yield f"the gradient over m rows is {_SLOPES[lab.gradient or lab.cost]}sum of (prediction - y) * x"
+    if descends and "start" not in inputs:
+        yield "weights start at zero"
+    if "epsilon" in inputs:
+        measure = {
+            "cost_change": f"the change of {_SCALES[lab.stop_cost or lab.cost]}sum of squared errors",
+            "weight_change": "the length of the weights' change",
+            "gradient_norm": "the gradient's length",
+        }[lab.stop]
+        yield f"stop after the iteration in which {measure} is below the threshold"
+    if {"lam", "lams"} & inputs:
+        place = (
+            "times sum of |w| is added to the cost"
+            if task.method == "lasso"
+            else "is added to the normal equations' diagonal"
+        )
+        if task.method in DESCENTS or task.method == "evaluate":
+            place = f"times {'sign(w)' if lab.penalty_norm == 'l1' else 'w'} is added to each gradient"
+        exempt = lab.intercept != "none" and not lab.penalize_intercept
+        reach = "except for the intercept" if exempt else "for every weight"
+        yield f"the penalty: {lab.penalty} {place}, {reach}"

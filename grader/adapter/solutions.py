@@ -1,0 +1,114 @@
+"""Generate a solution to any rubric, right or with chosen mistakes, to be submitted like a student's file.
+
+Student code cannot import the reference, so the file carries the reference's source inside it.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import reference
+from grader.adapter import replay
+from grader.adapter.replay import Move, Part
+from grader.judging.lab import module_file, solution_upload
+from grader.rubric.model import Rubric, Task
+from grader.submission.upload import Upload
+from reference.recipe import Recipe
+
+_TEMPLATE = '''\
+"""A solution generated from the rubric."""
+
+import importlib.util
+import sys
+from math import inf
+
+_SOURCES = {sources!r}
+
+
+class _Embedded:
+    def find_spec(self, name, path=None, target=None):
+        if name in _SOURCES:
+            return importlib.util.spec_from_loader(name, self, is_package=name == "reference")
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        exec(compile(_SOURCES[module.__name__], f"<{{module.__name__}}>", "exec"), vars(module))
+
+
+sys.meta_path.insert(0, _Embedded())
+
+from _replay import Move, Part, Stand
+from reference.conventions import Conventions
+from reference.recipe import Factor, Recipe
+
+_PARTS = {parts!r}
+_LOG = []
+'''
+
+
+class Style(NamedTuple):
+    """How a generated solution plays one task."""
+
+    recipe: Recipe
+    form: str = "array"
+    mutates: bool = False
+
+
+def solution(rubric: Rubric, styles: Mapping[str, Style] | None = None) -> Upload:
+    """A solution that plays each task in its style, or else in the reference's own way."""
+    tasks = [task for task in rubric.tasks.values() if task.method != "solution"]
+    if not tasks and rubric.solution:
+        return solution_upload(rubric)
+    sources = {
+        f"reference.{path.stem}": path.read_text("utf-8")
+        for path in Path(reference.__file__).parent.glob("*.py")
+    }
+    sources |= {"reference": "", "_replay": Path(replay.__file__).read_text("utf-8")}
+    files = {}
+    for file in rubric.wanted:
+        own = [task for task in tasks if task.file == file]
+        parts = [_part(task, (styles or {}).get(task.id, Style(Recipe(task.readings[0])))) for task in own]
+        lines = [_TEMPLATE.format(sources=dict(sorted(sources.items())), parts=parts)]
+        if rubric.solution:
+            lines.append(f"exec(compile({rubric.files[rubric.solution]!r}, '<solution>', 'exec'))")
+        # A name that is both the instructor's and ours stays the instructor's.
+        theirs = {
+            names
+            for task in rubric.tasks.values()
+            if task.method == "solution"
+            for names in task.script.defined
+        }
+        names = dict.fromkeys(
+            names[0] for task in own for names in task.script.defined if names not in theirs
+        )
+        lines += [f"{name} = Stand(_PARTS, _LOG, {name!r})" for name in names]
+        files[module_file(file)] = "\n".join([*lines, ""]).encode()
+    return Upload(files)
+
+
+def _part(task: Task, style: Style) -> Part:
+    script, swapped = task.script, style.recipe.swapped
+    outputs = script.outputs | {
+        one: script.outputs[other] for one, other in zip(swapped, swapped[::-1], strict=True)
+    }
+    moves = []
+    for step in script.steps:
+        # Looking a name up in the file leaves no trace to follow.
+        if step.owner is None and step.action == "read":
+            continue
+        arguments: dict[int | str, replay.Source] = {
+            i: (ref.name, ref.path) for i, ref in enumerate(step.args)
+        }
+        arguments |= {names[0]: (ref.name, ref.path) for names, ref in step.keywords}
+        gives = {ref.path: name for name, ref in outputs.items() if ref.name == step.result}
+        moves.append(
+            Move(
+                step.action, step.names[0], arguments, step.result, gives, script.unpacked.get(step.result, 0)
+            )
+        )
+    values = {name: np.asarray(value).tolist() for name, value in task.values.items()}
+    return Part(task.method, moves, script.constants, values, *style)

@@ -1,0 +1,104 @@
+"""A rubric and a submission in, a Report out: the one path that every command takes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.judging.attempt import Attempt
+from grader.judging.examination import Examination
+from grader.judging.exceptions import skipped_text
+from grader.judging.feedback import Narrator
+from grader.judging.lab import Lab
+from grader.judging.scoring import score
+from grader.results import CheckResult, Report
+from grader.rubric.mistakes import CATALOGUE
+from grader.rubric.model import Rubric
+from grader.sandbox.supervisor import Sandbox
+from grader.submission.prepare import prepare
+from grader.submission.upload import Upload
+
+_MOST_NOTES = 8
+
+
+def grade(
+    lab: Lab, upload: Upload, sandbox: Sandbox, *, deadline: float | None = None, hide: Sequence[Path] = ()
+) -> Report:
+    """`deadline` is a time.monotonic() after which the remaining checks fail. The code cannot read `hide`."""
+    try:
+        with examine(lab, upload, sandbox, deadline=deadline, hide=hide) as examination:
+            return report(examination)
+    except UserError:
+        raise
+    except Exception:
+        import traceback
+
+        return failed(lab.rubric, traceback.format_exc())
+
+
+def failed(rubric: Rubric, details: str) -> Report:
+    """The report of a grader that could not grade."""
+    checks = (
+        CheckResult(each.id, each.title, each.visibility, "grader_error", 0, each.points)
+        for each in rubric.checks
+    )
+    return Report(rubric.title, tuple(checks), error=details)
+
+
+@contextmanager
+def examine(
+    lab: Lab, upload: Upload, sandbox: Sandbox, *, deadline: float | None = None, hide: Sequence[Path] = ()
+) -> Iterator[Examination]:
+    """The finished examination, with its worker still there for further questions."""
+    rubric = lab.rubric
+    submission = prepare(upload, rubric.wanted, rubric.provided)
+    if submission.absent.keys() == rubric.wanted.keys():
+        yield Examination(lab, Attempt(submission, None, deadline))
+        return
+    with sandbox.worker(
+        submission.program,
+        rubric.limits,
+        hide=(*rubric.sources, *hide),
+        forbid=sorted({name for check in rubric.checks for name in check.forbid}),
+        unreadable=[name for name in rubric.forbid if "." not in name],
+    ) as worker:
+        yield Examination(lab, Attempt(submission, worker, deadline))
+
+
+def report(examination: Examination) -> Report:
+    rubric, attempt = examination.lab.rubric, examination.attempt
+    scores = score(examination.findings.values(), rubric.credits)
+    narrator = Narrator(rubric, attempt.submission)
+    results = {name: narrator.result(finding, scores[name]) for name, finding in examination.findings.items()}
+    checks = tuple(results[check.id] for check in rubric.checks)
+    notes = [f"Skipped {skipped_text(each, attempt.submission)}" for each in attempt.skipped[:_MOST_NOTES]]
+    if len(attempt.skipped) > _MOST_NOTES:
+        notes.append(f"{len(attempt.skipped) - _MOST_NOTES} more statements were skipped.")
+    return Report(
+        rubric.title,
+        checks,
+        advice=_advice(examination, [check for check in checks if check.visibility == "visible"]),
+        notes=(*attempt.submission.notes, *notes),
+        ambiguous=attempt.submission.ambiguous,
+        standing=examination.standing,
+    )
+
+
+def _advice(examination: Examination, visible: list[CheckResult]) -> str:
+    """The one thing to fix first. Labs build upwards, so that is the first check to fail."""
+    if absent := examination.attempt.submission.absent:
+        return next(iter(absent.values()))[1]
+    failing = [check for check in visible if check.verdict not in ("passed", "skipped")]
+    if not failing:
+        return ""
+    of_tasks = [
+        check for check in visible if examination.findings[check.id].check.task and check.verdict != "skipped"
+    ]
+    if all("not_implemented" in check.mistakes for check in of_tasks):
+        return "This is the untouched starter: no function is written yet. Did you submit the right file?"
+    first = failing[0]
+    told = examination.findings[first.id].check.feedback != "verdict"
+    named = ", and ".join(
+        CATALOGUE[each].title[0].lower() + CATALOGUE[each].title[1:] for each in first.mistakes if told
+    )
+    return f'Fix first: "{first.title}"' + (f" ({named})." if named else ".")

@@ -1,0 +1,104 @@
+"""Pick a task's quantities out of what student code returned, and compare them with expected values."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grader.rubric.calls import EACH, Script
+from grader.sandbox.protocol import Opaque, Outcome, Value
+from reference.conventions import Array
+
+# By quantity: an array without axes of length 1 where the value is numbers, otherwise the value as it came.
+Answer = dict[str, Any]
+
+
+class Absent(NamedTuple):
+    """Stands for a quantity that is not where the call looks for it."""
+
+    whole: Value
+    wanted: int = 0
+
+
+def answer_of(script: Script, outcome: Outcome) -> Answer:
+    answer = {}
+    for quantity, ref in script.outputs.items():
+        whole, count = outcome.values.get(ref.name), script.unpacked.get(ref.name, 0)
+        # Further values after those asked for, such as a timing, do no harm.
+        if count and not (isinstance(whole, list) and len(whole) >= count) and _shape(whole)[:1] != (count,):
+            answer[quantity] = Absent(whole, count)
+            continue
+        try:
+            answer[quantity] = simplified(_follow(whole, ref.path))
+        except (LookupError, TypeError):
+            answer[quantity] = Absent(whole)
+    return answer
+
+
+def _shape(value: Value) -> tuple[int, ...]:
+    return value.shape if isinstance(value, np.ndarray) else ()
+
+
+def _follow(value: Value, path: tuple[int | str, ...]) -> Value:
+    if not path:
+        return value
+    if path[0] == EACH:
+        return [_follow(each, path[1:]) for each in value]
+    return _follow(value[path[0]], path[1:])
+
+
+def simplified(value: Value) -> Any:
+    numbers = numeric(value)
+    return value if numbers is None else numbers
+
+
+def numeric(value: Value) -> Array | None:
+    """The numbers in a value without axes of length 1, so that (d,), (d, 1) and (1, d) are all the same."""
+    if isinstance(value, list) and not all(type(each) is float for each in value):
+        parts = [numeric(each) for each in value]
+        if len({None if part is None else part.shape for part in parts}) > 1 or parts[0] is None:
+            return None
+        value = parts
+    if not isinstance(value, list | int | float | np.ndarray | np.generic):
+        return None
+    try:
+        return np.asarray(value, dtype=float).squeeze()
+    except OverflowError:
+        return np.array(np.inf)
+
+
+def agrees(actual: Any, expected: Any, allowed: Any) -> bool:
+    """Whether an answer is near enough. An expected NaN is undetermined, and takes any number."""
+    if isinstance(expected, np.ndarray):
+        if not isinstance(actual, np.ndarray) or actual.shape != expected.shape:
+            return False
+        # Phrased so that a NaN in the answer fails.
+        close = np.abs(actual - expected) <= allowed
+        return bool(close.all() or (close | np.isnan(expected)).all())
+    if isinstance(expected, str):
+        return isinstance(actual, str) and _word(actual) == _word(expected)
+    if isinstance(expected, list):
+        return (
+            isinstance(actual, list)
+            and len(actual) == len(expected)
+            and all(
+                agrees(simplified(a), simplified(e), each)
+                for a, e, each in zip(actual, expected, allowed, strict=True)
+            )
+        )
+    if isinstance(expected, dict):
+        return (
+            isinstance(actual, dict)
+            and actual.keys() == expected.keys()
+            and agrees([actual[key] for key in expected], list(expected.values()), allowed)
+        )
+    return expected is None and actual is None
+
+
+def _word(text: str) -> str:
+    return text.strip().casefold().replace(" ", "_").replace("-", "_")
+
+
+def is_plain(value: Value) -> bool:
+    """Whether a value can be compared at all."""
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return not isinstance(value, Opaque | Absent) and all(map(is_plain, parts))

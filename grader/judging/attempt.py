@@ -1,0 +1,42 @@
+"""One submission loaded in a worker: run cases on it and get their answers."""
+
+import time
+from collections.abc import Sequence
+
+from grader.judging.answers import Answer, answer_of
+from grader.judging.cases import Case
+from grader.sandbox.protocol import Outcome
+from grader.sandbox.worker import Worker
+from grader.submission.prepare import Submission
+
+_OUT_OF_TIME = Outcome("time_limit", message="The time for the whole submission ran out before this check.")
+
+
+class Attempt:
+    def __init__(self, submission: Submission, worker: Worker | None, deadline: float | None) -> None:
+        """There is no worker when the submission has none of the files."""
+        self.submission, self.worker, self.deadline = submission, worker, deadline
+        self.skipped = tuple(dict.fromkeys((*submission.unparsed, *(worker.load() if worker else ()))))
+
+    def run(self, cases: Sequence[Case]) -> list[Outcome]:
+        """The outcomes in order. They end early after a limit or a crash."""
+        if not cases or not self.worker:
+            return []
+        if self.deadline is None:
+            return self.worker.run([case.call for case in cases])
+        # Against a deadline one call goes at a time, so that many slow ones cannot overrun it.
+        outcomes: list[Outcome] = []
+        for case in cases:
+            outcomes += [_OUT_OF_TIME] if time.monotonic() > self.deadline else self.worker.run([case.call])
+            if outcomes[-1].status not in ("returned", "raised"):
+                break
+        return outcomes
+
+    def answers(self, cases: Sequence[Case]) -> list[tuple[Case, Answer]]:
+        """The cases that gave an answer, each with it."""
+        return answered(cases, self.run(cases))
+
+
+def answered(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> list[tuple[Case, Answer]]:
+    pairs = zip(cases, outcomes, strict=False)
+    return [(case, answer_of(case.task.script, each)) for case, each in pairs if each.status == "returned"]

@@ -1,0 +1,116 @@
+"""Name the mistakes behind a failed check: from an exception, from a shape, or by probing for departures."""
+
+import numpy as np
+
+from grader.judging import exceptions, expected, free_numbers, trace
+from grader.judging.attempt import Attempt
+from grader.judging.cases import Case
+from grader.judging.departures import Departure, has_departures
+from grader.judging.expected import Evidence
+from grader.judging.findings import Finding
+from grader.judging.lab import Lab
+from grader.rubric.model import Task
+from grader.sandbox.protocol import Outcome
+from reference.recipe import Recipe
+
+MUTATION = Departure("mutates_inputs", "")
+
+
+class Detective:
+    """Investigates one submission. Each task is probed once."""
+
+    def __init__(self, lab: Lab, attempt: Attempt) -> None:
+        self.lab, self.attempt = lab, attempt
+        self._known: set[tuple[str, str]] = set()
+        self._probed: dict[str, Evidence] = {}
+        self._starts: dict[str, Departure | None] = {}
+
+    def investigate(self, finding: Finding, task: Task, readings: list[int]) -> list[int]:
+        """Fill in a finding's mistakes, and return the readings under which they are fewest."""
+        case, outcome = finding.case, finding.outcome
+        if case is None:
+            return readings
+        if mistake := self._evident(finding, case, outcome):
+            finding.mistakes = (Departure(mistake, "", usual=False),)
+            return readings
+        overflowed = outcome and outcome.name in ("OverflowError", "FloatingPointError")
+        never_stopped = finding.verdict == "time_limit" and {"epsilon", "iterations"} <= task.forms.keys()
+        if not has_departures(task) or not (finding.verdict == "wrong" or overflowed or never_stopped):
+            return readings
+
+        failed = finding.answered if finding.verdict == "wrong" else [(case, {})]
+        probed = self._probe(task)
+        diagnoses = {
+            conventions: self.lab.diagnoser(task, conventions).diagnose(
+                probed, failed, self._known, lambda: self._start(task)
+            )
+            for conventions in dict.fromkeys(task.readings[reading] for reading in readings)
+        }
+        found = {conventions: each for conventions, each in diagnoses.items() if each}
+        if not found:
+            if mistake := self._by_elimination(finding, case, probed):
+                finding.mistakes = (Departure(mistake, "", usual=False),)
+            return readings
+        best = min(found.values(), key=lambda each: (not each.complete, len(each.departures)))
+        finding.mistakes, finding.explained, finding.rival = best
+        self._known |= {each.key for each in best.departures}
+        return [reading for reading in readings if found.get(task.readings[reading]) == best]
+
+    def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
+        """A mistake that shows without a probe."""
+        called = {name for step in case.call.steps if step.action == "call" for name in step.names}
+        if finding.verdict in ("wrong", "raised") and called & self.attempt.submission.blank:
+            return "not_implemented"
+        if outcome is None or outcome.status != "raised" or outcome.needs:
+            return ""
+        if exceptions.is_singular(outcome) and expected.has_many_solutions(case, finding.recipe):
+            return "singular_inverse"
+        if "w" in case.task.forms and finding.recipe.conventions.intercept in ("first", "last"):
+            # X @ w with no column for the intercept. A transposed X would involve the number of rows.
+            rows, weights = len(case.inputs.get("X", ())), len(case.inputs["w"])
+            if exceptions.misfit_sizes(outcome) == {weights - 1, weights} and rows not in (
+                weights - 1,
+                weights,
+            ):
+                return "intercept_missing"
+        return exceptions.mistake_of(outcome)
+
+    def _by_elimination(self, finding: Finding, case: Case, probed: Evidence) -> str:
+        wrong = finding.wrong
+        if wrong is None or not isinstance(wrong.actual, np.ndarray):
+            return ""
+        if expected.has_many_solutions(case, finding.recipe) and expected.explains(
+            finding.recipe, probed, needed=2
+        ):
+            return "singular_inverse"
+        return (
+            "broadcast_shape"
+            if probed and all(_broadcast(*each, wrong.quantity, finding.recipe) for each in probed)
+            else ""
+        )
+
+    def _probe(self, task: Task) -> Evidence:
+        if task.id not in self._probed:
+            self._probed[task.id] = self.attempt.answers(self.lab.probes(task))
+        return self._probed[task.id]
+
+    def _start(self, task: Task) -> Departure | None:
+        """The student's own starting weights, read off runs of no iterations."""
+        if task.id not in self._starts:
+            probes = self.lab.probes(task)
+            by_width = {len(expected.model(each, Recipe(task.readings[0])).w): each for each in probes}
+            answers = self.attempt.answers([trace.shortened(each, 0) for each in by_width.values()])
+            self._starts[task.id] = free_numbers.start([answer for _, answer in answers])
+        return self._starts[task.id]
+
+
+def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Recipe) -> bool:
+    """Whether a vector has become a matrix with a side for each row or each of its own values."""
+    actual, right = answer[quantity], expected.plain(case, recipe).values[quantity]
+    sides = {len(case.inputs["X"]), np.size(right)}
+    return (
+        isinstance(actual, np.ndarray)
+        and actual.ndim == 2
+        and np.ndim(right) < 2
+        and {*actual.shape} <= sides
+    )

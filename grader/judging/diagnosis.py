@@ -1,0 +1,257 @@
+"""Find the smallest set of departures from the lab's conventions that reproduces a student's numbers.
+
+What each set predicts on the first probe is tabled once for a rubric. A student's answer is looked up there,
+and the few sets that fit are then tried on the other probes and on the failed check itself.
+"""
+
+import itertools
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from grader.judging import departures, expected, free_numbers
+from grader.judging.answers import Answer
+from grader.judging.cases import Case
+from grader.judging.departures import Departure, recipe_of, swapped
+from grader.judging.expected import Evidence, Undecidable, explains
+from grader.rubric.model import Task
+from reference import fitting
+from reference.conventions import Array, Conventions
+from reference.recipe import Recipe
+
+Combination = tuple[Departure, ...]
+# Asks for the student's own starting weights, which takes further calls.
+Start = Callable[[], Departure | None]
+
+# The most steps of descent, or their like, to spend on one table.
+_BUDGET = 60_000
+
+
+class Diagnosis(NamedTuple):
+    """`complete` says that the departures account for all of the check's numbers, and not only for some."""
+
+    departures: Combination
+    complete: bool = True
+    # Another set that gives the same numbers.
+    rival: Combination = ()
+
+
+class _Table(NamedTuple):
+    """One number for each answer that a combination can give on the first probe, in ascending order."""
+
+    combinations: list[Combination]
+    signatures: Array
+    owners: Array
+
+
+class Diagnoser:
+    """All that is known in advance of one task under one reading of the conventions."""
+
+    def __init__(self, task: Task, conventions: Conventions, probes: Sequence[Case]) -> None:
+        self.task, self.conventions, self.probes = task, conventions, probes
+        of_model, of_cost = departures.of_model(task, conventions), departures.of_cost(task, conventions)
+        quantities = tuple(task.script.outputs)
+        model = tuple(name for name in quantities if name not in departures.REPORTS)
+        reports = tuple(name for name in quantities if name in departures.REPORTS)
+        # The model first and its cost after, which keeps both searches small.
+        self.stages = (
+            [(model, of_model), (reports, of_cost)]
+            if model and reports
+            else [(quantities, of_model + of_cost)]
+        )
+        self._tables: dict[tuple[object, ...], _Table] = {}
+
+    def diagnose(
+        self, probed: Evidence, failed: Evidence, known: Collection[tuple[str, str]], start: Start
+    ) -> Diagnosis | None:
+        """Explain the answers to the probes, and if possible the `failed` ones. `known` slips win ties."""
+        if len(probed) < min(len(self.probes), 2) or not _varies(probed):
+            return None
+        partial = None
+        for swap in [(), *((each,) for each in departures.swaps(self.task))]:
+            search = _Search(self, swapped(probed, swap), swapped(failed, swap), known, start)
+            found = search.run(swap)
+            if found and found.complete:
+                return found
+            partial = partial or found
+        return partial
+
+    def recipe(self, combination: Sequence[Departure]) -> Recipe:
+        return recipe_of(self.conventions, combination)
+
+    def lookup(
+        self, probe: Case, answer: Answer, stage: int, base: Combination, size: int
+    ) -> list[Combination]:
+        """The ways to add `size` departures to `base` that may give this answer."""
+        quantities, pool = self.stages[stage]
+        name = next((each for each in expected.TRACES if each in quantities), quantities[0])
+        if not isinstance(answer[name], np.ndarray):
+            return []
+        # Neither a nearly best answer can be tabled, nor the reports of a run whose order is unknown.
+        if not size or probe.within or (stage and expected.is_random(probe, self.recipe(base))):
+            return [base + each for each in _combinations(pool, min(size, 1))] if size < 2 else []
+        key = (probe, stage, base, size)
+        if key not in self._tables:
+            self._tables[key] = self._table(probe, name, [base + each for each in _combinations(pool, size)])
+        table, flat = self._tables[key], answer[name].reshape(-1, 1)
+        open_ended = np.isnan(expected.plain(probe, self.recipe(())).values[name]).reshape(-1, 1)
+        flat = np.where(open_ended, 0, flat) if flat.shape == open_ended.shape else flat
+        signature, reach = _signatures(flat)[0], 1e-5 * _signatures(np.abs(flat))[0]
+        low, high = np.searchsorted(table.signatures, [signature - reach, signature + reach + 1e-300])
+        return [table.combinations[int(owner)] for owner in np.unique(table.owners[low:high])]
+
+    def _table(self, probe: Case, name: str, combinations: list[Combination]) -> _Table:
+        if len(combinations) * _effort(probe, self.recipe(())) > _BUDGET:
+            combinations = []
+        # A case of its own, so that what is worked out for the table is not kept beside it.
+        scratch = probe.varied()
+        columns: list[Array] = [np.zeros(0)]
+        for combination in combinations:
+            recipe = self.recipe(combination)
+            try:
+                if expected.is_random(scratch, recipe):
+                    columns.append(_signatures(expected.reachable(scratch, recipe)[1]))
+                else:
+                    columns.append(_signatures(np.reshape(expected.quantity(scratch, recipe, name), (-1, 1))))
+            except Undecidable:
+                columns.append(np.zeros(0))
+        signatures = np.concatenate(columns)
+        owners = np.repeat(np.arange(len(combinations)), [len(column) for column in columns[1:]])
+        order = np.argsort(signatures, kind="stable")
+        return _Table(combinations, signatures[order], owners[order])
+
+
+class _Search:
+    """One student's evidence against a diagnoser's candidates."""
+
+    def __init__(
+        self,
+        diagnoser: Diagnoser,
+        probed: Evidence,
+        failed: Evidence,
+        known: Collection[tuple[str, str]],
+        start: Start,
+    ) -> None:
+        self.diagnoser, self.probed, self.failed, self.known, self.start = (
+            diagnoser,
+            probed,
+            failed,
+            known,
+            start,
+        )
+
+    def run(self, swap: Combination) -> Diagnosis | None:
+        found: list[Combination] = [()]
+        complete = True
+        for stage in range(len(self.diagnoser.stages)):
+            extended, fits_check = self.stage(stage, found)
+            if not extended and not stage:
+                return None
+            found, complete = extended or found, complete and fits_check
+        best = min(map(self.rank, found))
+        first, *others = [each for each in found if self.rank(each) == best]
+        rival = next((each for each in others if _ids(each) != _ids(first)), ())
+        complete = complete and all(answer for _, answer in self.failed)
+        if not complete and not swap and not self.would_fail(first):
+            return None
+        return Diagnosis(swap + first, complete, rival and swap + rival) if swap + first else None
+
+    def stage(self, stage: int, bases: list[Combination]) -> tuple[list[Combination], bool]:
+        """The smallest extensions that fit the probes, and whether they fit the failed check as well."""
+        quantities = self.diagnoser.stages[stage][0]
+        on_probes: list[Combination] = []
+        for candidates in self.candidates(stage, bases):
+            fitting_now = [each for each in candidates if self.fits(each, self.probed, quantities, needed=1)]
+            # What the probes did not call for must be shown by the check, not merely allowed by it.
+            needed = len(self.failed) if on_probes else 0
+            on_check = [each for each in fitting_now if self.fits(each, self.failed, quantities, needed)]
+            if on_check:
+                return on_check, True
+            # One departure more may show only on the check, as an early stop does. Two would be a guess.
+            if on_probes:
+                break
+            on_probes = fitting_now
+        return on_probes, False
+
+    def candidates(self, stage: int, bases: list[Combination]) -> Iterator[list[Combination]]:
+        """Ever larger explanations, in groups that are equally good."""
+        diagnoser, (probe, answer) = self.diagnoser, self.probed[0]
+        quantities, pool = diagnoser.stages[stage]
+        can_start = "iterations" in probe.task.forms and "weights" in quantities
+        for size in range(4):
+            yield [each for base in bases for each in diagnoser.lookup(probe, answer, stage, base, size)]
+            if size == 1:
+                free = (
+                    (base, free_numbers.factors(self.probed, diagnoser.conventions, base, pool, quantities))
+                    for base in bases
+                )
+                if fitted := [(*base, each) for base, found in free for each in found]:
+                    yield fitted
+            if size in (1, 2) and not stage and can_start and (start := self.start()):
+                others = [each for each in pool if each.id != "wrong_start" and each.company > size]
+                yield [(start, *each) for each in _combinations(others, size - 1)]
+
+    def fits(
+        self, combination: Combination, evidence: Evidence, quantities: Sequence[str], needed: int = 0
+    ) -> bool:
+        return explains(self.diagnoser.recipe(combination), evidence, quantities, needed)
+
+    def would_fail(self, combination: Combination) -> bool:
+        """Whether these departures alone would fail the check, so that naming them there is to the point."""
+        right, recipe = self.diagnoser.recipe(()), self.diagnoser.recipe(combination)
+        try:
+            return any(
+                expected.mismatch(case, expected.plain(case, recipe).values, right) for case, _ in self.failed
+            )
+        except Undecidable:
+            return True
+
+    def rank(self, combination: Combination) -> tuple[int, int]:
+        return len(_ids(combination)), sum(
+            -1 if each.key in self.known else each.rank for each in combination
+        )
+
+
+def _varies(evidence: Evidence) -> bool:
+    """A constant answer follows from no departure, whichever happens to give it."""
+    seen = {
+        tuple(np.unique(value))
+        for _, answer in evidence
+        for value in answer.values()
+        if isinstance(value, np.ndarray)
+    }
+    return len(seen) > 1
+
+
+def _ids(combination: Combination) -> set[str]:
+    return {each.id for each in combination}
+
+
+def _combinations(pool: Sequence[Departure], size: int) -> list[Combination]:
+    """Sets of different mistakes that change different things."""
+    found = []
+    for combination in itertools.combinations([each for each in pool if each.company >= size], size):
+        changed = [name for each in combination for name, _ in each.changes]
+        if len(_ids(combination)) == size and len(set(changed)) == len(changed):
+            found.append(combination)
+    return found
+
+
+def _signatures(columns: Array) -> Array:
+    """A weighted sum of each column, so that answers can be sorted and searched."""
+    with np.errstate(all="ignore"):
+        signatures: Array = np.sqrt(np.arange(2, len(columns) + 2)) @ np.nan_to_num(
+            columns, nan=0, posinf=0, neginf=0
+        )
+    return signatures
+
+
+def _effort(probe: Case, recipe: Recipe) -> int:
+    """What one prediction costs, in steps of descent."""
+    inputs, method = probe.inputs, probe.task.method
+    if method in fitting.DESCENTS:
+        run = expected.model(probe, recipe).run
+        return 15 + (run.iterations if run else 0) * fitting.updates_per_iteration(method, inputs, recipe)
+    fits = len(inputs["y"]) if method == "learning_curve" else inputs.get("folds", 1)
+    return int(20 * fits * len(inputs.get("degrees", inputs.get("lams", [0]))))

@@ -1,0 +1,203 @@
+"""Take one submission through a lab's checks, from the least secret to the most.
+
+Everything that a student will read about a check is settled before any more secret case reaches the worker,
+so nothing of a hidden check can be carried into it. Twins come last among their checks, for the same reason.
+"""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from grader.judging import demands, expected, trace
+from grader.judging.answers import Answer, agrees
+from grader.judging.attempt import Attempt, answered
+from grader.judging.cases import Case
+from grader.judging.causes import MUTATION, Detective
+from grader.judging.departures import recipe_of, swapped
+from grader.judging.findings import Finding
+from grader.judging.lab import Lab
+from grader.results import Standing, Visibility
+from grader.rubric.model import Check, Task
+from grader.sandbox.protocol import Outcome
+from reference.recipe import Recipe
+
+_CURVE_POINTS = 6
+_UNSHUFFLED = "Every run took the rows in the same fixed order. This lab asks for them to be shuffled."
+_TWIN_FAILED = (
+    "Your answer is right on the data shown, but not on similar data. "
+    "The result has to be computed from the arguments."
+)
+
+
+class Examination:
+    def __init__(self, lab: Lab, attempt: Attempt) -> None:
+        self.lab, self.attempt = lab, attempt
+        self.findings: dict[str, Finding] = {}
+        self.standing: Standing | None = None
+        # The rubric's readings of its conventions that the submission has kept to so far.
+        self.readings = list(
+            range(max((len(task.readings) for task in lab.rubric.tasks.values()), default=1))
+        )
+        self._detective = Detective(lab, attempt)
+        self._outcomes: dict[str, list[Outcome]] = {}
+        self._followed: set[str] = set()
+        for visibility in get_args(Visibility):
+            self._examine([check for check in lab.rubric.checks if check.visibility == visibility])
+            if visibility == "visible" and lab.leaderboard:
+                self._rank(lab.leaderboard)
+
+    def _examine(self, checks: Sequence[Check]) -> None:
+        for check in checks:
+            self.findings[check.id] = self._run(check)
+        ran = [
+            (self.findings[check.id], check.task)
+            for check in checks
+            if check.task and check.id in self._outcomes
+        ]
+        self._choose_reading([each for each in ran if each[0].verdict == "passed"])
+        for finding, task in ran:
+            self._judge(finding, task)
+        for finding, task in ran:
+            if finding.verdict == "passed" or finding.explained:
+                self._run_twins(finding, task)
+        for check in checks:
+            if not check.task:
+                self._judge_loading(self.findings[check.id])
+
+    def _judge_loading(self, finding: Finding) -> None:
+        """Loading cleanly earns its points only along with some work, so that a blank starter earns none."""
+        others = [each for each in self.findings.values() if each.check.task]
+        if self.attempt.skipped or self.attempt.submission.absent:
+            finding.verdict, finding.reason = (
+                "wrong",
+                "Your files must load without an error, and a part did not.",
+            )
+        elif others and not any(each.verdict == "passed" or each.explained for each in others):
+            finding.verdict, finding.reason = "skipped", "This counts once another check passes."
+
+    def _run(self, check: Check) -> Finding:
+        """Run a check's cases. The verdict stays "passed" if all of them gave an answer."""
+        if not check.task:
+            return Finding(check)
+        if absent := self.attempt.submission.absent.get(check.task.file):
+            return Finding(check, absent[0], reason=absent[1])
+        if any(self.findings[other].verdict not in ("passed", "wrong") for other in check.requires):
+            return Finding(check, "skipped")
+        cases = self.lab.plans[check.id].cases
+        outcomes = self._outcomes[check.id] = self.attempt.run(cases)
+        finding = Finding(check, answered=answered(cases, outcomes))
+        for case, outcome in zip(cases, outcomes, strict=False):
+            if outcome.status != "returned":
+                finding.verdict, finding.case, finding.outcome = outcome.status, case, outcome
+                break
+        return finding
+
+    def _choose_reading(self, ran: list[tuple[Finding, Task]]) -> None:
+        """Keep the readings under which the submission earns most, and passes the same checks."""
+        if len(self.readings) > 1:
+            passes = {
+                reading: [
+                    _is_right(finding.answered, Recipe(task.readings[reading])) for finding, task in ran
+                ]
+                for reading in self.readings
+            }
+            best = max(
+                passes.values(),
+                key=lambda row: (
+                    sum(each.check.points for (each, _), ok in zip(ran, row, strict=True) if ok),
+                    sum(row),
+                ),
+            )
+            self.readings = [reading for reading in self.readings if passes[reading] == best]
+
+    def _judge(self, finding: Finding, task: Task) -> None:
+        recipe = finding.recipe = Recipe(task.readings[self.readings[0]])
+        outcomes = self._outcomes[finding.check.id]
+        if finding.verdict == "passed":
+            if wrong := expected.first_mismatch(finding.answered, recipe):
+                finding.verdict, finding.wrong, finding.case = "wrong", wrong, wrong.case
+                finding.outcome = outcomes[[case for case, _ in finding.answered].index(wrong.case)]
+            elif expected.is_unshuffled(finding.answered, recipe):
+                finding.verdict, finding.reason, finding.case = "wrong", _UNSHUFFLED, finding.answered[0][0]
+        if finding.verdict != "passed":
+            self.readings = self._detective.investigate(finding, task, self.readings)
+        if finding.verdict == "passed" or finding.explained:
+            self._check_demands(finding, outcomes)
+        if finding.check.feedback == "numbers" and finding.answered:
+            self._follow(finding, task)
+
+    def _check_demands(self, finding: Finding, outcomes: list[Outcome]) -> None:
+        case = finding.answered[0][0]
+        if changed := [name for name in case.task.forms if any(name in each.changed for each in outcomes)]:
+            finding.verdict, finding.case, finding.explained = "wrong", finding.case or case, True
+            finding.reason = f"The call changed its argument {' and '.join(changed)}."
+            finding.mistakes += (MUTATION,)
+        unmet = demands.unmet(finding.check, case, self.attempt.run)
+        if unmet and finding.verdict != "passed":
+            finding.explained = False
+        elif isinstance(unmet, Outcome) and unmet.status != "returned":
+            finding.verdict, finding.case, finding.outcome = unmet.status, case, unmet
+        elif isinstance(unmet, str):
+            finding.verdict, finding.case, finding.reason = "wrong", case, unmet
+
+    def _follow(self, finding: Finding, task: Task) -> None:
+        """Tabulate a descent by iteration, and in a task's first failed check find where it goes astray."""
+        case, recipe = finding.case or finding.answered[0][0], finding.recipe
+        if not trace.can_follow(case, recipe):
+            return
+        same = [name for name in finding.check.settings[0] if name != "iterations"]
+        alike = [
+            (other, answer)
+            for other, answer in finding.answered
+            if other.data is case.data
+            and all(np.array_equal(other.inputs[name], case.inputs[name]) for name in same)
+        ]
+        if len(alike) > 1:
+            finding.table = [trace.point(other, answer, recipe) for other, answer in alike]
+        if finding.wrong and task.id not in self._followed:
+            self._followed.add(task.id)
+            finding.path = finding.table
+            if len(finding.table) < 3:
+                finding.path = self.points(
+                    case, recipe, trace.spaced(trace.length(case, recipe), _CURVE_POINTS)
+                )
+            if not finding.mistakes:
+                finding.parting = trace.first_difference(
+                    finding.path, lambda k: self.points(case, recipe, [k])[0]
+                )
+
+    def points(self, case: Case, recipe: Recipe, iterations: Sequence[int]) -> list[trace.Point]:
+        """The student's descent on a case, stopped after each of these numbers of iterations."""
+        cases = [trace.shortened(case, count) for count in iterations]
+        answers = dict(self.attempt.answers(cases))
+        return [trace.point(each, answers.get(each), recipe) for each in cases]
+
+    def _run_twins(self, finding: Finding, task: Task) -> None:
+        twins = self.lab.plans[finding.check.id].twins
+        answers = swapped(self.attempt.answers(twins), finding.mistakes)
+        kept = [
+            reading
+            for reading in self.readings
+            if len(answers) == len(twins)
+            and expected.explains(recipe_of(task.readings[reading], finding.mistakes), answers)
+        ]
+        self.readings = kept or self.readings
+        if not kept and finding.verdict == "passed":
+            finding.verdict, finding.reason = "wrong", _TWIN_FAILED
+        finding.explained &= bool(kept)
+
+    def _rank(self, case: Case) -> None:
+        board, targets = self.lab.rubric.leaderboard, case.inputs["y_test"].squeeze()
+        error = None
+        for _, answer in (
+            [] if case.task.file in self.attempt.submission.absent else self.attempt.answers([case])
+        ):
+            predictions = answer.get("test:predictions", answer.get("predictions"))
+            if agrees(predictions, targets, 1e100):
+                error = float(np.sqrt(np.mean((predictions - targets) ** 2)))
+        self.standing = Standing(board.title if board else "", error)
+
+
+def _is_right(answers: Sequence[tuple[Case, Answer]], recipe: Recipe) -> bool:
+    return not expected.first_mismatch(answers, recipe) and not expected.is_unshuffled(answers, recipe)

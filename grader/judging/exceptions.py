@@ -1,0 +1,132 @@
+"""Explain an outcome that gave no answer, at the student's own line."""
+
+import re
+from typing import NamedTuple
+
+from grader.sandbox.program import Skipped
+from grader.sandbox.protocol import Outcome
+from grader.submission.prepare import Submission
+
+_MOST_FRAMES = 4
+_NUMPY_CHANGED = "This worked in an older NumPy, and does not in the one that grades you."
+
+
+class _Usual(NamedTuple):
+    # Searched for in "Type: message". The meaning may refer to its groups.
+    pattern: str
+    meaning: str
+    mistake: str = ""
+
+
+_USUAL = (
+    _Usual(r"^NotImplementedError", "", "not_implemented"),
+    _Usual(r"Cannot cast ufunc .* to dtype\('int", "", "integer_weights"),
+    _Usual(r"non-broadcastable output operand with shape", "", "broadcast_shape"),
+    _Usual(
+        r"^LinAlgError: .*[Ss]ingular",
+        "This matrix has no inverse. Check the order of your products: the matrix to invert has one row and "
+        "one column for each weight.",
+    ),
+    _Usual(
+        r"(?:size (\d+) is different from (\d+)|not aligned: (\d+) \(dim \d\) != (\d+))",
+        r"The two sides of this product do not fit: one has \1\3 values where the other has \2\4. "
+        "Print both shapes. Is a transpose or the intercept's column missing?",
+    ),
+    _Usual(
+        r"could not be broadcast together with shapes (\S+) (\S+)",
+        r"Element-wise operations such as `*` and `-` need matching shapes, and these are \1 and \2. "
+        "Did you mean the matrix product `@`?",
+    ),
+    _Usual(
+        r"same number of dimensions|input array dimensions .* must match",
+        "The arrays joined here do not fit together. Print their shapes: a column of ones is (n, 1).",
+    ),
+    _Usual(
+        r"^OverflowError|^FloatingPointError: (overflow|invalid)|infs or NaNs|SVD did not converge",
+        "The numbers grew too large for a float. That happens when each step overshoots, or goes uphill.",
+    ),
+    _Usual(
+        r"only (0-dimensional|length-1|size-1) arrays can be converted|array element with a sequence",
+        "An array stands where one number is needed. If it holds one value, take that out with `.item()`: "
+        "older NumPy versions did so silently.",
+    ),
+    _Usual(
+        r"module 'numpy' has no attribute '(float|int|bool|object|complex|str)'",
+        rf"{_NUMPY_CHANGED} Write plain `\1` for `np.\1`.",
+    ),
+    _Usual(
+        r"was removed (in|from).* NumPy|'numpy' has no attribute '(asscalar|product|alltrue)'", _NUMPY_CHANGED
+    ),
+    _Usual(r"'xrange' is not defined", "`xrange` is Python 2. Python 3 calls it `range`."),
+    _Usual(r"'time' has no attribute 'clock'", "`time.clock` is gone from Python. Use `time.perf_counter`."),
+    _Usual(r"NoneType", "A value here is None. Does a function that you call lack its `return`?"),
+    _Usual(
+        r"^IndexError",
+        "An index does not fit this array. Check which size your loop runs over: rows, features or weights.",
+    ),
+    _Usual(
+        r"^UnboundLocalError: .*'(\w+)'",
+        r"`\1` has no value yet. If a loop sets it, think of the case where the loop runs zero times.",
+    ),
+    _Usual(
+        r"takes .* positional argument|missing \d+ required|unexpected keyword|multiple values for arg",
+        "The arguments do not match the definition. Keep the signatures exactly as the handout has them.",
+    ),
+    _Usual(r"^RecursionError", "The function calls itself too deeply. Check its base case, or use a loop."),
+    _Usual(r"^SystemExit", "Your code asked Python to exit. A function should return its result."),
+    _Usual(r"^EOFError", "Nobody can answer `input()` during grading. Use the function's arguments."),
+)
+
+
+def _usual(outcome: Outcome) -> tuple[str, str]:
+    text = f"{outcome.name}: {outcome.message[:1000]}"
+    for usual in _USUAL if outcome.status == "raised" else ():
+        if found := re.search(usual.pattern, text):
+            return found.expand(usual.meaning), usual.mistake
+    return "", ""
+
+
+def mistake_of(outcome: Outcome) -> str:
+    """The mistake that an exception proves by itself, if any."""
+    return _usual(outcome)[1]
+
+
+def is_singular(outcome: Outcome) -> bool:
+    return outcome.name == "LinAlgError" and "singular" in outcome.message.lower()
+
+
+def misfit_sizes(outcome: Outcome) -> set[int]:
+    """The two sizes of a product that did not fit."""
+    found = re.search(
+        r"size (\d{1,9}) is different from (\d{1,9})|: (\d{1,9}) \(dim \d\) != (\d{1,9})", outcome.message
+    )
+    return {int(size) for size in found.groups() if size} if found else set()
+
+
+def what_happened(outcome: Outcome, submission: Submission) -> str:
+    """The exception or limit, and the student's own frames."""
+    message = outcome.message.strip()[:600]
+    heading = {
+        "raised": f"{outcome.name[:80]}: {message}".removesuffix(": "),
+        "missing": message or f"{outcome.name[:80]} is not defined.",
+        "forbidden": message or f"This lab does not allow {outcome.name[:80]}.",
+    }.get(outcome.status, message)
+    lines = [heading]
+    frames = list(dict.fromkeys((each.file, each.line, each.function) for each in outcome.frames))
+    for file, line, function in frames[-_MOST_FRAMES:]:
+        place, source = submission.locate(file, line)
+        lines.append(f"  {place}" + (f", in {function[:60]}" if function.isidentifier() else ""))
+        lines += [f"    {source}"] if source else []
+    return "\n".join(lines)
+
+
+def meaning(outcome: Outcome, submission: Submission) -> str:
+    """What the outcome usually means."""
+    if outcome.needs:
+        return f"This needs a line that did not run: {skipped_text(outcome.needs, submission)}"
+    return _usual(outcome)[0]
+
+
+def skipped_text(skipped: Skipped, submission: Submission) -> str:
+    place, source = submission.locate(skipped.file, skipped.line)
+    return f"{place}{f' (`{source[:60]}`)' if source else ''}: {skipped.cause[:300]}"

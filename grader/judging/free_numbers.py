@@ -1,0 +1,77 @@
+"""Departures with a number that has to be read off the student's answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grader.judging import expected
+from grader.judging.answers import Answer
+from grader.judging.cases import Case
+from grader.judging.departures import Departure, recipe_of, scaled
+from reference.conventions import Conventions
+from reference.recipe import Factor, Recipe
+
+# Outside this range a factor is no scale that anyone meant: a constant answer is not a step of zero.
+_LEAST, _MOST = 1e-4, 1e4
+
+
+def start(answers: Sequence[Answer]) -> Departure | None:
+    """The weights that a student starts from, given their answers for no iterations."""
+    parts = [[answer.get(name, np.zeros(0)) for name in ("bias", "weights")] for answer in answers]
+    if not all(isinstance(part, np.ndarray) and part.ndim <= 1 for pair in parts for part in pair):
+        return None
+    vectors = tuple(tuple(np.hstack(pair).tolist()) for pair in parts)
+    if not any(any(vector) for vector in vectors):
+        return None
+    return Departure(
+        "wrong_start", "starting from other weights than the lab's", (("start", vectors),), rank=1
+    )
+
+
+def factors(
+    evidence: Sequence[tuple[Case, Answer]],
+    conventions: Conventions,
+    base: tuple[Departure, ...],
+    pool: Sequence[Departure],
+    quantities: Sequence[str],
+) -> list[Departure]:
+    """For each scale that could be off, the value that reproduces the first answer, if there is one."""
+    (probe, answer), name = evidence[0], quantities[0]
+    recipe, found = recipe_of(conventions, base), []
+    if not isinstance(answer[name], np.ndarray) or expected.is_random(probe, recipe):
+        return []
+    for field in ("cost_factor", "step_factor", "penalty_factor"):
+        if any(each.changes[0][0] == field for each in pool):
+            value = _fitted(probe.varied(), name, answer, recipe, field)
+            for label, power in (("{:.4g}", 0), ("{:.4g}/n", -1), ("{:.4g}n", 1)) if value else ():
+                constant = float(f"{value / len(probe.inputs['X']) ** power:.9g}")
+                # A product of two usual factors, as when a ½ is multiplied by instead of divided.
+                usual = constant in (4, 0.25)
+                found.append(scaled(field, label.format(constant), Factor(constant, n=power), usual))
+    return found
+
+
+def _fitted(probe: Case, name: str, answer: Answer, recipe: Recipe, field: str) -> float:
+    """The secant method on the factor, in the least-squares sense. Zero if no value fits."""
+    actual = np.ravel(answer[name])
+
+    def predicted(value: float) -> np.typing.NDArray[np.float64]:
+        return np.ravel(expected.quantity(probe, recipe._replace(**{field: Factor(value)}), name))  # type: ignore[arg-type]
+
+    try:
+        with np.errstate(all="ignore"):
+            old, new = 0.5, 1.0
+            before, after = predicted(old), predicted(new)
+            for _ in range(12) if after.shape == actual.shape else ():
+                slope = (after - before) / (new - old)
+                step = float(slope @ (actual - after) / (slope @ slope))
+                if not abs(step) > 1e-7 * new:
+                    fits = np.abs(actual - after).max() <= 1e-6 * np.abs(actual).max()
+                    return new + step if fits and abs(new - 1) > 1e-3 else 0
+                old, new, before = new, max(new + step, new / 10), after
+                if not _LEAST < new < _MOST:
+                    break
+                after = predicted(new)
+    except expected.Undecidable:
+        pass
+    return 0

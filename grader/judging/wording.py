@@ -1,0 +1,133 @@
+"""Calls and numbers in words: what we called, what came back and what was expected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.judging.answers import Absent
+from grader.judging.cases import Case
+from grader.judging.expected import Mismatch
+from grader.sandbox.protocol import Opaque
+
+_MOST_NUMBERS = 12
+_WIDTH = 70
+
+
+def value_text(value: Any, digits: int = 6) -> str:
+    """A value in a line or less."""
+    if isinstance(value, Opaque):
+        return f"an object of type {value.type_name[:60]}"
+    if isinstance(value, np.ndarray):
+        if (
+            value.size <= _MOST_NUMBERS
+            and len(value.shape) < 4
+            and max(value.shape, default=0) <= _MOST_NUMBERS
+        ):
+            return value_text(value.tolist(), digits)
+        if value.ndim == 1:
+            return f"[{', '.join(f'{each:.{digits}g}' for each in value[:4])}, ...] ({len(value)} values)"
+        return f"an array of shape {value.shape}"
+    if isinstance(value, list):
+        text = ", ".join(value_text(each, digits) for each in value[:_MOST_NUMBERS])
+        return f"[{text[:300]}{', ...' * (len(value) > _MOST_NUMBERS or len(text) > 300)}]"
+    if isinstance(value, dict):
+        return f"a dictionary of {len(value)} entries"
+    if isinstance(value, float):
+        return f"{value + 0:.{digits}g}"
+    return repr(value)[:80] if not isinstance(value, int) or abs(value) < 10**60 else "a huge number"
+
+
+def quantity_text(quantity: str) -> str:
+    return quantity.replace("test:", "test ").replace("_", " ")
+
+
+def call_text(case: Case, values: bool = True) -> str:
+    """The call as the handout writes it, and its inputs."""
+    lines = list(case.task.script.lines)
+    given = []
+    for name in case.task.script.inputs if values else ():
+        value = case.call.inputs[name].value
+        if np.ndim(value) and np.size(value) > _MOST_NUMBERS:
+            given.append(f"{name} of shape {np.shape(value)}")
+        else:
+            given.append(f"{name} = {value_text(value)}")
+    for index, text in enumerate(given):
+        if index and len(lines[-1]) + len(text) < _WIDTH:
+            lines[-1] += f", {text}"
+        else:
+            lines[-1] += "," * bool(index)
+            lines.append(f"{'       ' if index else '  with '}{text}")
+    return "\n".join(lines)
+
+
+def form_fault(wrong: Mismatch) -> str:
+    """What is wrong with an answer that cannot even be compared. Empty if it can."""
+    name, actual, expected = (
+        quantity_text(wrong.quantity),
+        wrong.actual,
+        wrong.expected.values[wrong.quantity],
+    )
+    whole = actual.whole if isinstance(actual, Absent) else actual
+    if whole is None and expected is not None:
+        read = next(
+            s
+            for s in wrong.case.call.steps
+            if s.result == wrong.case.task.script.outputs[wrong.quantity].name
+        )
+        if read.action == "read":
+            return f"{read.names[0]} is None after the call. Is the result stored there?"
+        return f"{read.names[0]} returned None. Does every path through it end in `return` and a value?"
+    if isinstance(actual, Absent):
+        wanted = f"{actual.wanted} values" if actual.wanted else f"something that holds the {name}"
+        return f"The call should give {wanted}, but it gave {_form(whole)}."
+    if _form(actual) == _form(expected):
+        return ""
+    advice = " Return only what the handout asks for." if isinstance(actual, list) else ""
+    return f"The {name} should be {_form(expected)}, but your code gave {_form(actual)}.{advice}"
+
+
+def _form(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return ["one number", f"{value.size} numbers", f"an array of shape {value.shape}"][min(value.ndim, 2)]
+    if isinstance(value, list):
+        return f"a list or tuple of {len(value)} items"
+    if isinstance(value, int | float):
+        return "one number"
+    return "text" if isinstance(value, str) else value_text(value)
+
+
+def comparison(wrong: Mismatch) -> str:
+    """The student's numbers beside the expected ones."""
+    name, actual, expected = (
+        quantity_text(wrong.quantity),
+        wrong.actual,
+        wrong.expected.values[wrong.quantity],
+    )
+    if wrong.expected.standard:
+        return f"  your {name}: {value_text(actual)}"
+    if wrong.quantity == "unique" and not form_fault(wrong) and actual in (0, 1):
+        actual, expected = bool(actual), bool(expected)
+    elif isinstance(expected, np.ndarray) and expected.size > _MOST_NUMBERS and not form_fault(wrong):
+        with np.errstate(all="ignore"):
+            off = ~(np.abs(actual - expected) <= wrong.expected.allowed[wrong.quantity]) & ~np.isnan(expected)
+        index = tuple(np.argwhere(off)[0].tolist())
+        name = f"{name}{list(index)}"
+        actual, expected = float(actual[index]), float(expected[index])
+    digits = next((each for each in (6, 9) if value_text(actual, each) != value_text(expected, each)), 17)
+    label = f"your {name}"
+    width = max(len(label), len("expected"))
+    yours = value_text(actual.whole if isinstance(actual, Absent) else actual, digits)
+    return f"  {label:{width}}  {yours}\n  {'expected':{width}}  {value_text(expected, digits)}"
+
+
+def cost_table(rows: Sequence[tuple[int, float | None, float]]) -> str:
+    """The cost by iteration to six decimals, as the lecture prints it."""
+
+    def cell(cost: float | None) -> str:
+        return "-" if cost is None else f"{cost:.6f}" if abs(cost) < 1e6 else f"{cost:.3e}"
+
+    lines = [f"  {'iteration':>9}  {'your cost':>13}  {'expected':>13}"]
+    return "\n".join(
+        lines + [f"  {k:>9}  {cell(actual):>13}  {cell(wanted):>13}" for k, actual, wanted in rows]
+    )

@@ -1,0 +1,255 @@
+"""Turn a task's calls, written as in the handout, into steps for the sandbox. Nothing here evaluates them."""
+
+import ast
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from grader.rubric.errors import unknown
+from grader.sandbox.protocol import Ref, Step
+
+# In a path, every element of a list: `model.JHist[:, 0]`.
+EACH = ":"
+MAX_LENGTH = 2000
+# Quantities that are of the test rows when their line passes those rows.
+_MEASURED = ("predictions", "cost", "rmse", "squared_errors", "features")
+
+
+class Script(Struct, frozen=True):
+    """A task's calls. `outputs` says where among the steps' results each quantity is found."""
+
+    lines: tuple[str, ...]
+    steps: tuple[Step, ...]
+    inputs: tuple[str, ...]
+    constants: dict[str, Any]
+    outputs: dict[str, Ref]
+    # How many values a result is unpacked into.
+    unpacked: dict[str, int]
+    # The name that the calls give to a result.
+    labels: dict[Ref, str]
+
+    @property
+    def defined(self) -> list[tuple[str, ...]]:
+        """The top-level names that the student's file must define."""
+        return list(dict.fromkeys(step.names for step in self.steps if step.owner is None))
+
+
+def called_names(lines: Sequence[str]) -> set[str]:
+    """The functions and classes that these lines call by name."""
+    names = set()
+    for line in lines:
+        try:
+            calls = [node for node in ast.walk(_statement(line)) if isinstance(node, ast.Call)]
+        except ValueError:
+            continue
+        names |= {call.func.id for call in calls if isinstance(call.func, ast.Name)}
+    return names
+
+
+def parse(
+    lines: Sequence[str],
+    inputs: Collection[str],
+    quantities: Collection[str] | None,
+    functions: Collection[str],
+    spellings: Mapping[str, Sequence[str]],
+) -> tuple[Script, list[tuple[int, str]]]:
+    """The script, and its errors by line. With `quantities` None, any name on the left is one.
+
+    `functions` are the student's names that may be passed as arguments.
+    """
+    parser, errors = _Parser(inputs, quantities, functions, spellings), []
+    for number, line in enumerate(lines):
+        try:
+            parser.statement(_statement(line), number)
+        except ValueError as error:
+            errors.append((number, str(error)))
+    errors += parser.errors
+    if not errors:
+        errors += [
+            (number, unknown("quantity", name, quantities or ()))
+            for name, number in parser.unused.items()
+            if quantities is not None
+        ]
+        if quantities is None:
+            parser.outputs |= {name: parser.variables[name] for name in parser.unused}
+    if not errors and not parser.outputs:
+        example = next(iter(quantities or ["result"]))
+        errors.append(
+            (0, f"the call keeps nothing to judge. Name a quantity on the left, as in `{example} = ...`.")
+        )
+    reported = {ref.name for ref in parser.outputs.values()}
+    steps = tuple(structs.replace(step, report=step.result in reported) for step in parser.steps)
+    script = Script(
+        tuple(lines),
+        steps,
+        tuple(parser.used),
+        parser.constants,
+        parser.outputs,
+        parser.unpacked,
+        {ref: name for name, ref in parser.variables.items()},
+    )
+    return script, errors
+
+
+def _statement(line: str) -> ast.stmt:
+    if len(line) > MAX_LENGTH:
+        raise ValueError(f"a call may be {MAX_LENGTH} characters long at most.")
+    try:
+        body = ast.parse(line.strip()).body
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(
+            f"this call is not valid Python: {getattr(error, 'msg', 'too deeply nested')}."
+        ) from None
+    if len(body) != 1:
+        raise ValueError("write one statement here; several go in a list, one to a line.")
+    return body[0]
+
+
+class _Parser:
+    def __init__(
+        self,
+        inputs: Collection[str],
+        quantities: Collection[str] | None,
+        functions: Collection[str],
+        spellings: Mapping[str, Sequence[str]],
+    ) -> None:
+        self.inputs, self.quantities, self.functions, self.spellings = (
+            inputs,
+            quantities,
+            functions,
+            spellings,
+        )
+        self.steps: list[Step] = []
+        self.used: dict[str, None] = {}
+        self.constants: dict[str, Any] = {}
+        self.outputs: dict[str, Ref] = {}
+        self.unpacked: dict[str, int] = {}
+        self.variables: dict[str, Ref] = {}
+        self.unused: dict[str, int] = {}
+        self.errors: list[tuple[int, str]] = []
+        self.line, self.on_test_rows = 0, False
+
+    def statement(self, node: ast.stmt, line: int) -> None:
+        self.line = line
+        self.on_test_rows = any(
+            isinstance(each, ast.Name) and each.id in ("X_test", "y_test") for each in ast.walk(node)
+        )
+        match node:
+            case ast.Expr(value=ast.Call() as call):
+                self.value(call)
+            case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=value):
+                self.step("assign", self.owner(owner), name, (self.value(value),))
+            case ast.Assign(targets=[target], value=value):
+                self.bind(target, self.result(value))
+            case _:
+                raise ValueError("expected a call or an assignment, such as `weights = fit(X, y)`.")
+
+    def bind(self, target: ast.expr, ref: Ref) -> None:
+        match target:
+            case ast.Tuple(elts=parts) | ast.List(elts=parts):
+                if isinstance(parts[-1], ast.Starred):
+                    parts = parts[:-1]
+                if not ref.path:
+                    self.unpacked[ref.name] = len(parts)
+                for index, part in enumerate(parts):
+                    self.bind(part, Ref(ref.name, (*ref.path, index)))
+            case ast.Name(id=name):
+                self.variables[name] = ref
+                if name in (self.quantities or ()):
+                    key = f"test:{name}" if self.on_test_rows and name in _MEASURED else name
+                    if key in self.outputs:
+                        raise ValueError(f"{name!r} is assigned twice. Name the one not to be judged `_`.")
+                    self.outputs[key] = ref
+                elif not name.startswith("_"):
+                    self.unused[name] = self.line
+            case _:
+                raise ValueError(f"cannot assign to `{ast.unparse(target)}`.")
+
+    def result(self, node: ast.expr) -> Ref:
+        """The right of an assignment, where a bare name is one of the student's."""
+        ref = self.owner(node)
+        if ref.name in self.constants:
+            raise ValueError("values go under `with`, not in the call.")
+        return ref
+
+    def owner(self, node: ast.expr) -> Ref:
+        """Something of the student's: an object, or a name in their file."""
+        if not isinstance(node, ast.Name) or node.id in self.variables:
+            return self.value(node)
+        if node.id in self.inputs or node.id in ("np", "numpy", "pd"):
+            raise ValueError(
+                f"a call cannot compute with {node.id!r}. Give values under `with`, forms under `inputs`."
+            )
+        return self.step("read", None, node.id)
+
+    def value(self, node: ast.expr) -> Ref:
+        match node:
+            case ast.Name(id=name):
+                return self.name(name)
+            case ast.Attribute(value=owner, attr=name):
+                return self.step("read", self.owner(owner), name)
+            case ast.Call(func=ast.Name(id=name)):
+                return self.call(None, name, node)
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)):
+                return self.call(self.owner(owner), name, node)
+            case ast.Subscript(value=whole, slice=index):
+                ref = self.owner(whole)
+                parts = index.elts if isinstance(index, ast.Tuple) else [index]
+                return Ref(ref.name, (*ref.path, *map(_index, parts)))
+        name = f"#{len(self.constants)}"
+        self.constants[name] = _literal(node)
+        return Ref(name)
+
+    def name(self, name: str) -> Ref:
+        if name in self.variables:
+            self.unused.pop(name, None)
+            return self.variables[name]
+        if name in self.inputs:
+            self.used[name] = None
+        elif name in self.functions:
+            return self.step("read", None, name)
+        else:
+            self.errors.append((self.line, unknown("input", name, self.inputs)))
+        return Ref(name)
+
+    def call(self, owner: Ref | None, name: str, node: ast.Call) -> Ref:
+        args = tuple(map(self.value, node.args))
+        if any(keyword.arg is None for keyword in node.keywords):
+            raise ValueError("write each keyword out; `**` is not supported.")
+        keywords = tuple((self.spelled(str(each.arg)), self.value(each.value)) for each in node.keywords)
+        return self.step("call", owner, name, args, keywords)
+
+    def spelled(self, name: str) -> tuple[str, ...]:
+        return (name, *self.spellings.get(name, ()))
+
+    def step(
+        self,
+        action: Literal["read", "call", "assign"],
+        owner: Ref | None,
+        name: str,
+        args: tuple[Ref, ...] = (),
+        keywords: tuple[tuple[tuple[str, ...], Ref], ...] = (),
+    ) -> Ref:
+        result = f"@{len(self.steps)}"
+        self.steps.append(Step(action, owner, self.spelled(name), args, keywords, result))
+        return Ref(result)
+
+
+def _index(node: ast.expr) -> int | str:
+    index = EACH if ast.unparse(node) == ":" else _literal(node)
+    if not isinstance(index, int | str):
+        raise ValueError("an index must be a whole number, a quoted key or `:`.")
+    return index
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        value = ast.literal_eval(node)
+    except (ValueError, TypeError):
+        value = ...
+    if not (value is None or isinstance(value, int | float | str)):
+        raise ValueError(
+            f"cannot pass `{ast.unparse(node)}`. Name an input, and give its value under `with`."
+        )
+    return value

@@ -1,0 +1,151 @@
+"""Validate a rubric's checks against its tasks, its data and each other."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from grader.results import Visibility
+from grader.rubric import document, values
+from grader.rubric.errors import Errors, Path, unknown
+from grader.rubric.model import Check, DataSet, Task, Tolerance
+from grader.rubric.tasks import DATA_INPUTS, listed
+from reference.fitting import DESCENTS
+
+_SECRECY = get_args(Visibility)
+_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
+# Methods with no one right answer, and how near the least cost they must come unless a check says.
+_WITHIN = {"lasso": 0.001, "step_size": 0.01}
+
+
+def forbidden(names: str | list[str]) -> tuple[str, ...]:
+    """Dotted names with the usual abbreviations written out."""
+    parts = (name.partition(".") for name in listed(names))
+    return tuple(_ALIASES.get(package, package) + dot + rest for package, dot, rest in parts)
+
+
+def build(
+    name: str,
+    check: document.Check,
+    path: Path,
+    rubric: document.Document,
+    tasks: dict[str, Task],
+    data: dict[str, DataSet | None],
+    errors: Errors,
+) -> Check:
+    demands = tuple(listed(check.demands))
+    task = tasks.get(check.task or "")
+    if "clean_load" in demands:
+        if check.task or len(demands) > 1:
+            errors.add(
+                (*path, "demands"), "`clean_load` is a check of its own, with no task and no other demand."
+            )
+    elif check.task is None:
+        errors.add((*path, "task"), "the key 'task' is missing.")
+    elif check.task not in rubric.tasks and not errors.under(("tasks",)):
+        errors.add((*path, "task"), unknown("task", check.task, rubric.tasks))
+    for index, each in enumerate(listed(check.data)):
+        if each not in data:
+            errors.add((*path, "data", index), unknown("data set", each, data))
+    _check_prerequisites(name, check, path, rubric, errors)
+
+    settings: tuple[dict[str, Any], ...] = ()
+    sets = [found for each in listed(check.data) if (found := data.get(each))]
+    if task:
+        settings = values.settings(task, check.values, path, errors)
+        sets = [_without_ones(each, task) for each in sets]
+        if not check.data and (
+            task.method not in ("solution", "norms", "solver_choice")
+            or {*DATA_INPUTS} & {*task.script.inputs}
+        ):
+            errors.add((*path, "data"), f"task {task.id!r} needs a data set: name one under `data`.")
+        for fault in filter(None, (_mismatch(task, each, setting) for each in sets for setting in settings)):
+            errors.add((*path, "data"), fault)
+        within = check.within or _WITHIN.get(task.method)
+        if (
+            within
+            and task.method != "step_size"
+            and (
+                task.method not in (*DESCENTS, "lasso", "ridge", "least_squares")
+                or "weights" not in task.script.outputs
+            )
+        ):
+            errors.add(
+                (*path, "within"), "judging by the cost reached needs a task that fits and returns `weights`."
+            )
+        if {"no_row_loop", "no_square_matrix"} & {*demands} and "X" not in task.script.inputs:
+            errors.add((*path, "demands"), "counting work needs a call that passes `X`.")
+    stated = {
+        key: value
+        for tolerance in (rubric.tolerance, check.tolerance)
+        for key in ("relative", "absolute")
+        if (value := getattr(tolerance, key)) is not None
+    }
+    return Check(
+        id=name,
+        title=check.title or name,
+        place=errors.place(path),
+        task=task,
+        data=tuple(sets),
+        settings=settings,
+        points=check.points,
+        visibility=check.visibility,
+        requires=tuple(listed(check.requires)),
+        tolerance=Tolerance(**stated),
+        within=check.within or _WITHIN.get(task.method if task else ""),
+        demands=demands,
+        forbid=forbidden(rubric.forbid) + forbidden(check.forbid),
+        feedback=check.feedback or rubric.feedback,
+        hint=check.hint,
+    )
+
+
+def _check_prerequisites(
+    name: str, check: document.Check, path: Path, rubric: document.Document, errors: Errors
+) -> None:
+    order = list(rubric.checks)
+    for index, other in enumerate(listed(check.requires)):
+        place = (*path, "requires", index)
+        if other not in order:
+            errors.add(place, unknown("check", other, order))
+        elif order.index(other) >= order.index(name):
+            errors.add(place, f"a check can only require one that stands above it, and {other!r} does not.")
+        elif _SECRECY.index(rubric.checks[other].visibility) > _SECRECY.index(check.visibility):
+            errors.add(
+                place,
+                f"a check that is {check.visibility} cannot require {other!r}, which is "
+                f"{rubric.checks[other].visibility}: it would give that result away.",
+            )
+
+
+def _without_ones(data: DataSet, task: Task) -> DataSet:
+    """With `intercept: in_x` the ones are added when X is passed, so any that the data has are taken off."""
+    X = data.arrays["X"]
+    if task.readings[0].intercept != "in_x" or X.shape[1] < 2 or not np.all(X[:, 0] == 1):
+        return data
+    arrays = {name: array[:, 1:] if array.ndim == 2 else array for name, array in data.arrays.items()}
+    return DataSet(data.name, arrays, data.columns[1:])
+
+
+def _mismatch(task: Task, data: DataSet, setting: dict[str, Any]) -> str:
+    """Why the task cannot be run on this data set, if it cannot."""
+    rows, features = data.arrays["X"].shape
+    fits = task.method not in ("solution", "evaluate", "features", "standardize", "norms", "uniqueness")
+    for name in (*task.script.inputs, *["y"] * fits):
+        if name in DATA_INPUTS and name not in data.arrays:
+            advice = "Give it, or for a CSV file say `test_rows`." if "test" in name else "Give it."
+            return f"task {task.id!r} needs {name}, which the data set {data.name!r} lacks. {advice}"
+    if task.forms.get("X") in ("flat", "scalar") and (features > 1 or task.readings[0].intercept == "in_x"):
+        return f"X cannot be passed flat: with the data set {data.name!r} it has more than one column."
+    if task.method in ("solution", "norms"):
+        return ""
+    count = values.weight_count(task, features, setting)
+    for name, length in (("w", count), ("start", count), ("y_hat", rows)):
+        if name in setting and len(setting[name]) != length:
+            return f"{name} has {len(setting[name])} values, but with {data.name!r} it needs {length}."
+        if task.forms.get(name) == "scalar" and length != 1:
+            return (
+                f"{name} cannot be passed as a scalar: on the data set {data.name!r} it has {length} values."
+            )
+    if setting.get("folds", 0) > rows:
+        return f"the data set {data.name!r} has fewer rows than folds."
+    return ""

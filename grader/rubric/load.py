@@ -1,0 +1,144 @@
+"""Find a rubric, read it and validate it as a whole."""
+
+import re
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.rubric import checks, data, document, reader, tasks
+from grader.rubric.errors import Errors, unknown
+from grader.rubric.files import Folder
+from grader.rubric.mistakes import CATALOGUE
+from grader.rubric.model import Check, DataSet, Rubric, Task
+from grader.storage import shipped_path
+
+MAX_BYTES = 2 * 2**20
+
+
+def shipped() -> list[str]:
+    return sorted(path.stem for path in shipped_path("rubrics").glob("*.yaml"))
+
+
+def load_rubric(name: str) -> Rubric:
+    """The rubric in a YAML file, in a folder's rubric.yaml, or shipped under this name."""
+    places = [
+        Path(name),
+        Path(name) / "rubric.yaml",
+        *[shipped_path("rubrics") / f"{name}.yaml"] * (name in shipped()),
+    ]
+    path = next((place for place in places if place.is_file()), None)
+    if path is None:
+        raise UserError(f"There is no file {name}, and it is an {unknown('shipped rubric', name, shipped())}")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MB. Large data belongs in a CSV file.")
+    source, errors = path.read_bytes(), Errors(str(path))
+    rubric = reader.read(source, document.Document, errors)
+    if rubric.format > document.FORMAT:
+        raise UserError(f"{errors.place(('format',))}: format {rubric.format} needs a newer grader.")
+
+    folder = Folder(path.resolve().parent)
+    sets = {key: data.build(key, entry, rubric.seed, folder, errors) for key, entry in rubric.data.items()}
+    sound = tasks.build(rubric, errors)
+    built = tuple(
+        checks.build(key, check, ("checks", key), rubric, sound, sets, errors)
+        for key, check in rubric.checks.items()
+    )
+    leaderboard = _leaderboard(rubric, sound, sets, errors)
+    _check_names(rubric, errors)
+    solution = _solution(rubric, folder, errors)
+    provided = _provided(rubric, folder, path, errors)
+    errors.raise_any()
+
+    used = {check.task.id for check in (*built, leaderboard) if check and check.task}
+    slips = {key: rubric.slip_credit for key, mistake in CATALOGUE.items() if mistake.slip}
+    stated = {key: rule.credit for key, rule in rubric.mistakes.items() if rule.credit is not None}
+    return Rubric(
+        title=rubric.title,
+        path=path.resolve(),
+        files=folder.files | {"rubric.yaml": source},
+        file=rubric.file,
+        seed=rubric.seed,
+        tasks={key: task for key, task in sound.items() if key in used},
+        checks=built,
+        leaderboard=leaderboard,
+        provided=provided,
+        solution=solution,
+        packages=tuple(rubric.packages),
+        forbid=checks.forbidden(rubric.forbid),
+        limits=rubric.limits,
+        credits=slips | stated if rubric.fair_scores else {},
+        hints={key: rule.hint for key, rule in rubric.mistakes.items() if rule.hint is not None},
+        policy=rubric.policy,
+        sources=(path.resolve(), *folder.sources),
+    )
+
+
+def _check_names(rubric: document.Document, errors: Errors) -> None:
+    for name in rubric.mistakes.keys() - CATALOGUE.keys():
+        errors.add(("mistakes", name), unknown("mistake", name, CATALOGUE))
+    files = [(("tasks", name, "file"), task.file) for name, task in rubric.tasks.items() if task.file]
+    for path, file in [(("file",), rubric.file), *files]:
+        if not re.fullmatch(r"[^/\\]+\.(py|ipynb)", file):
+            errors.add(
+                path, f"file: expected the name of a .py or .ipynb file, with no folder, not {file!r}."
+            )
+
+
+def _leaderboard(
+    rubric: document.Document, sound: dict[str, Task], sets: dict[str, DataSet | None], errors: Errors
+) -> Check | None:
+    board, path = rubric.leaderboard, ("leaderboard",)
+    if board is None:
+        return None
+    entry = document.Check(0, board.task, board.title, board.data, board.values)
+    check = checks.build("leaderboard", entry, path, rubric, sound, sets, errors)
+    if check.task:
+        script = check.task.script
+        if (
+            "X_test" not in script.inputs
+            or "y_test" in script.inputs
+            or not {"predictions", "test:predictions"} & {*script.outputs}
+        ):
+            errors.add(
+                (*path, "task"), "its call must give `predictions` for `X_test`, and must not pass `y_test`."
+            )
+        if len(check.settings) > 1 or any("y_test" not in each.arrays for each in check.data):
+            errors.add(path, "a leaderboard needs one value for each input, and data with `y_test`.")
+    return check
+
+
+def _solution(rubric: document.Document, folder: Folder, errors: Errors) -> str | None:
+    if not rubric.solution:
+        return None
+    try:
+        if not rubric.solution.endswith(".py"):
+            raise UserError("the solution must be a .py file.")
+        folder.read(rubric.solution)
+    except UserError as error:
+        errors.add(("solution",), str(error))
+    return folder.key(rubric.solution)
+
+
+def _provided(rubric: document.Document, folder: Folder, own: Path, errors: Errors) -> dict[str, bytes]:
+    provided = {}
+    secret = {own.resolve(), (folder.root / (rubric.solution or own.name)).resolve()}
+    submitted = {rubric.file, *(task.file for task in rubric.tasks.values())}
+    for index, entry in enumerate(rubric.provide):
+        path, name = (entry, entry) if isinstance(entry, str) else (entry.path, entry.name)
+        # A file from another folder is found beside the submission.
+        name = (
+            folder.key(name).rpartition("/")[2]
+            if folder.key(name).startswith("elsewhere/")
+            else folder.key(name)
+        )
+        try:
+            for suffix in folder.contents(path):
+                provided[folder.key(name + suffix)] = folder.read(path + suffix)
+                if folder.sources.pop() in secret:
+                    raise UserError(f"{path + suffix} cannot be provided: student code could read it.")
+                if folder.key(name + suffix) in submitted:
+                    raise UserError(
+                        f"{name + suffix} cannot be provided: it would replace the student's own file."
+                    )
+        except UserError as error:
+            errors.add(("provide", index), str(error))
+    return provided

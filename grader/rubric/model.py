@@ -1,0 +1,92 @@
+"""A validated rubric, with every default filled in and every reference followed."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from grader.results import Visibility
+from grader.rubric.calls import Script
+from grader.rubric.document import Demand, Detail, Form
+from grader.rubric.policy import Policy
+from grader.sandbox.protocol import Limits
+from reference.conventions import Array, Conventions
+
+
+class DataSet(Struct, frozen=True, eq=False):
+    """`arrays` holds X and y, and X_test and y_test if rows are held out."""
+
+    name: str
+    arrays: dict[str, Array]
+    columns: tuple[str, ...] = ()
+
+
+class Task(Struct, frozen=True, eq=False):
+    id: str
+    method: str
+    file: str
+    script: Script
+    forms: dict[str, Form]
+    # The task's own `with`: inputs that hold even where the call does not pass them.
+    values: dict[str, Any]
+    # The task's conventions under each reading that the rubric accepts. All tasks list the same readings.
+    readings: tuple[Conventions, ...]
+
+
+class Tolerance(Struct, frozen=True):
+    relative: float = 1e-6
+    absolute: float = 1e-8
+
+
+class Check(Struct, frozen=True, eq=False):
+    id: str
+    title: str
+    # Where the check stands in the file, for messages to the instructor.
+    place: str
+    # None for a check of clean loading.
+    task: Task | None
+    data: tuple[DataSet, ...]
+    # Each combination of the values under `with`.
+    settings: tuple[dict[str, Any], ...]
+    points: float
+    visibility: Visibility
+    requires: tuple[str, ...]
+    tolerance: Tolerance
+    within: float | None
+    demands: tuple[Demand, ...]
+    forbid: tuple[str, ...]
+    feedback: Detail
+    hint: str
+
+
+class Rubric(Struct, frozen=True, eq=False):
+    title: str
+    path: Path
+    # The YAML as "rubric.yaml" and every file that it names. Written to a folder, they load as this rubric.
+    files: dict[str, bytes]
+    file: str
+    seed: int
+    tasks: dict[str, Task]
+    checks: tuple[Check, ...]
+    leaderboard: Check | None
+    provided: dict[str, bytes]
+    # The key in `files` of the instructor's own solution.
+    solution: str | None
+    packages: tuple[str, ...]
+    forbid: tuple[str, ...]
+    limits: Limits
+    # The share of points that each mistake keeps. One that is not listed keeps none and is charged anew.
+    credits: dict[str, float]
+    hints: dict[str, str]
+    policy: Policy
+    # The files on disk that it was read from, which student code must not see.
+    sources: tuple[Path, ...]
+
+    @property
+    def wanted(self) -> dict[str, list[tuple[str, ...]]]:
+        """The files that students submit, each with the top-level names that its tasks use."""
+        wanted: dict[str, list[tuple[str, ...]]] = {}
+        for task in self.tasks.values():
+            names = wanted.setdefault(task.file, [])
+            names += [each for each in task.script.defined if each not in names]
+        return wanted or {self.file: []}

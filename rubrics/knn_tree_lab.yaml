@@ -1,5 +1,5 @@
 # k-nearest-neighbour and decision-tree regression. The grader knows neither: expected values come from the
-# solution file, whose docstrings are the specification.
+# solution file.
 format: 1
 title: Neighbours and trees
 file: knn_tree.py
@@ -17,12 +17,17 @@ data:
 tasks:
   knn:
     method: solution
+    about: For each test row, the mean target of the k training rows nearest by Euclidean distance.
     call: predictions = knn_predict(X, y, X_test, k)
   split:
     method: solution
+    about: >-
+      The split that leaves the least squared error about the means of its two sides. A threshold lies
+      halfway between two neighbouring values, and rows at or below it go left.
     call: feature, threshold = best_split(X, y)
   tree:
     method: solution
+    about: Split at the best split until max_depth, or until one row is left. A leaf predicts its rows' mean.
     call:
       - model = RegressionTree(max_depth=depth)
       - model.fit(X, y)

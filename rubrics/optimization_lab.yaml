@@ -30,11 +30,13 @@ tasks:
     with: {iterations: 200}   # the step must converge in this many iterations
   online:
     method: sgd
+    about: Take one step of SGD on a newly arrived row.
     call: weights = online_update(start, x_row, y_row, alpha)
     with: {iterations: 1}
   stream:
     method: sgd
     conventions: {history_per: update}
+    about: Make one pass of SGD from zero, and list the weights after each row.
     call: weight_history = fit_online(X, y, alpha)
     with: {iterations: 1}
   closed_form:

@@ -11,7 +11,7 @@ _METHODS = {
     "ridge": "Fit ridge regression, in closed form.",
     "lasso": "Fit the lasso, to within a small fraction of the least objective.",
     "gradient_descent": "Fit by batch gradient descent: each step uses all rows.",
-    "sgd": "Fit by stochastic gradient descent: the weights change after every row, or mini-batch of rows.",
+    "sgd": "Fit by stochastic gradient descent: the weights change after every row.",
     "features": "Expand X into its features, with powers in ascending order.",
     "standardize": "Give each column the mean 0 and the standard deviation 1.",
     "norms": "L0 counts the non-zero weights, L1 adds their sizes, and L2 is the vector's length.",
@@ -26,9 +26,9 @@ _SCALES = {"sum": "", "half_sum": "(1/2) ", "mean": "(1/n) ", "half_mean": "(1/2
 _SLOPES = {"sum": "2 ", "half_sum": "", "mean": "(2/m) ", "half_mean": "(1/m) "}
 _WORDS: dict[str, dict[object, str]] = {
     "intercept": {
-        "first": "X has no column of ones; the intercept comes first",
-        "last": "X has no column of ones; the intercept comes last",
-        "separate": "X has no column of ones; the bias is kept apart from the weights",
+        "first": "the intercept comes first",
+        "last": "the intercept comes last",
+        "separate": "the bias is kept apart from the weights",
         "in_x": "X comes with its column of ones, first",
         "none": "no column of ones is added",
     },
@@ -70,7 +70,7 @@ def describe(task: Task, step: Step, works: bool) -> list[str]:
     gives = sorted(
         (ref.path, name.rpartition(":")[2]) for name, ref in script.outputs.items() if ref.name == step.result
     )
-    sentences = [_METHODS[task.method]] if works and task.method in _METHODS else []
+    sentences = list(filter(None, [task.about or _METHODS.get(task.method)])) if works else []
     if gives:
         sentences.append(f"Return {', '.join(name for _, name in gives)}.")
     if works:
@@ -104,13 +104,17 @@ def _conventions(task: Task) -> Iterator[str]:
     descends = task.method in DESCENTS and "x_row" not in inputs
     told = {
         "intercept": task.method != "standardize" and "y_hat" not in inputs,
-        "standardize": True,
-        "std": lab.standardize or task.method == "standardize",
+        "standardize": "X" in inputs,
+        "std": (lab.standardize and "X" in inputs) or task.method == "standardize",
         "order": descends and task.method == "sgd",
         "iteration": descends and task.method == "sgd",
         "step": descends,
         "history": "history" in outputs,
     }
+    if told["intercept"] and lab.intercept in ("first", "last"):
+        yield "X has no column of ones"
+    if "batch_size" in inputs:
+        yield "a step uses batch_size consecutive rows in place of one"
     for name in filter(told.get, told):
         accepted = dict.fromkeys(_WORDS[name].get(getattr(each, name), "") for each in task.readings)
         if words := ", or ".join(filter(None, accepted)):

@@ -10,10 +10,14 @@ from grader.adapter import handout
 from grader.rubric.model import Rubric, Task
 from grader.sandbox.protocol import Ref, Step
 
+# For a keyword that some calls leave out, the value that means "none of that".
+_DEFAULTS = {"lam": 0, "degree": 1, "epsilon": 0, "batch_size": 1}
+
 
 class _Function(Struct):
-    # The parameters of each call that is made to it.
+    # The positional parameters of each call that is made to it, and its keywords with their defaults.
     calls: list[list[str]] = []
+    keywords: dict[str, float | None] = {}
     notes: list[str] = []
     static: bool = False
 
@@ -41,8 +45,8 @@ def _definitions(tasks: list[Task]) -> Iterator[str]:
         steps = {step.result: step for step in task.script.steps}
         owners = {step.owner.name for step in steps.values() if step.owner}
         calls = [step for step in steps.values() if step.action == "call"]
-        # Conventions are told where the work is done: at the call that takes most of the inputs.
-        working = max(calls, key=lambda step: len(step.args) + len(step.keywords), default=None)
+        # Conventions are told where the work is done: at the call that takes the data.
+        working = max(calls, key=_data_passed, default=None)
         for step in steps.values():
             cls = _class_of(step, steps)
             if step.action != "call":
@@ -54,10 +58,8 @@ def _definitions(tasks: list[Task]) -> Iterator[str]:
             key = (step.names[0], "__init__") if not cls and step.result in owners else (cls, step.names[0])
             function = functions.setdefault(key, _Function())
             function.static = bool(step.owner and steps[step.owner.name].action == "read")
-            function.calls.append(
-                [_label(ref, task, i) for i, ref in enumerate(step.args)]
-                + [f"{names[0]}=" for names, _ in step.keywords]
-            )
+            function.calls.append([_label(ref, task, index) for index, ref in enumerate(step.args)])
+            function.keywords |= {names[0]: _DEFAULTS.get(ref.name) for names, ref in step.keywords}
             function.notes += handout.describe(task, step, step is working)
     for cls in dict.fromkeys(cls or name for cls, name in functions):
         if (None, cls) in functions:
@@ -68,6 +70,10 @@ def _definitions(tasks: list[Task]) -> Iterator[str]:
             _function(name, each, "    ", kept) for (owner, name), each in functions.items() if owner == cls
         ]
         yield f"class {cls}:\n" + "\n\n".join(methods)
+
+
+def _data_passed(step: Step) -> int:
+    return sum(ref.name in ("X", "y") for ref in (*step.args, *(ref for _, ref in step.keywords)))
 
 
 def _class_of(step: Step, steps: dict[str, Step]) -> str | None:
@@ -90,18 +96,16 @@ def _label(ref: Ref, task: Task, position: int) -> str:
 def _function(name: str, function: _Function, indent: str, attributes: str = "") -> str:
     calls = function.calls or [[]]
     # Of calls that differ, the one on the training rows names the parameters.
-    positional = max(
-        ([each for each in call if each[-1] != "="] for call in calls),
-        key=lambda call: (len(call), "X" in call),
-    )
-    least = min(sum(each[-1] != "=" for each in call) for call in calls)
-    keywords = dict.fromkeys(each[:-1] for call in calls for each in call if each[-1] == "=")
+    positional = dict.fromkeys(max(calls, key=lambda call: (len(call), "X" in call)))
+    optional = {
+        each: _DEFAULTS.get(each) for each in list(positional)[min(map(len, calls)) :]
+    } | function.keywords
     parameters = ["self"] if indent and not function.static else []
-    parameters += [each + "=None" * (index >= least) for index, each in enumerate(dict.fromkeys(positional))]
-    parameters += [f"{each}=None" for each in keywords if each not in positional]
+    parameters += [each for each in positional if each not in optional]
+    parameters += [f"{each}={default}" for each, default in optional.items()]
     body = "raise NotImplementedError"
     if name == "__init__":
-        names = [each.removesuffix("=None") for each in parameters[1:]]
+        names = [each.partition("=")[0] for each in parameters[1:]]
         body = ("".join(f"\n        self.{each} = {each}" for each in names) + attributes).strip() or "pass"
     lines = [f"{indent}@staticmethod"] * function.static + [f"{indent}def {name}({', '.join(parameters)}):"]
     if function.notes:

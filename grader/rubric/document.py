@@ -73,6 +73,7 @@ class Task(Section, frozen=True):
 
     method: MethodName
     call: Annotated[str | list[str], _about("As in the handout: inputs on the right, quantities on the left")]
+    about: Annotated[str, _about("What to write, for the starter file's docstring")] = ""
     conventions: ConventionChoices = None
     inputs: Annotated[dict[str, Form], _about("The form in which each input is passed")] = {}
     values: Annotated[dict[str, Any], _about("Inputs that hold for all checks")] = field(

@@ -24,6 +24,7 @@ class DataSet(Struct, frozen=True, eq=False):
 class Task(Struct, frozen=True, eq=False):
     id: str
     method: str
+    about: str
     file: str
     script: Script
     forms: dict[str, Form]

@@ -63,7 +63,14 @@ def build(rubric: document.Document, errors: Errors) -> dict[str, Task]:
         forms = rubric.inputs | task.inputs
         forms = {each: forms.get(each) or forms.get(_KIN.get(each, ""), "array") for each in script.inputs}
         tasks[name] = Task(
-            name, task.method, task.file or rubric.file, script, forms, task.values, readings[name]
+            name,
+            task.method,
+            task.about,
+            task.file or rubric.file,
+            script,
+            forms,
+            task.values,
+            readings[name],
         )
         if fault := task.method != "solution" and _contradiction(tasks[name]):
             errors.add((*path, "call"), fault)

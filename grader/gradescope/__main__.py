@@ -72,5 +72,6 @@ if __name__ == "__main__":
     except UserError as error:
         print(error, file=sys.stderr)
         status = 2
-    gc.freeze()
-    sys.exit(status)
+    # All is written and closed, so the interpreter's teardown would only be a wait.
+    sys.stderr.flush()
+    os._exit(status)

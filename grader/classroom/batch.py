@@ -17,7 +17,6 @@ from grader.classroom.download import open_download
 from grader.classroom.folder import Index, Settings
 from grader.classroom.grades import Grade, decide, record
 from grader.classroom.grading import Graded, Grading, grade_all
-from grader.classroom.page.render import render
 from grader.errors import UserError
 from grader.rubric.load import load_rubric
 
@@ -67,50 +66,49 @@ def run(request: Request, sandbox: Callable[[], "Sandbox"], trusted: bool, progr
         download = stack.enter_context(open_download(request.download, rubric.wanted, out, request.plain))
         course = assemble(download, rubric, sheets, settings)
         previous = stack.enter_context(folder.claimed(out))
+        # At once, so that even an interrupted run leaves its format and its options behind.
         folder.write_index(out, replace(previous, settings=settings))
 
         source = folder.relative(request.download, out)
         index = Index(folder.FORMAT, settings, source, digest(rubric.files), grader_digest(trusted))
         hide = [path.resolve() for path in (request.download, out, *rubric.sources, *sheets.values())]
         context = digest(index.rubric, index.grader)
-        grading = Grading(rubric, out, context, request.fresh, request.jobs, hide, sandbox)
+        fresh = request.fresh or folder.has_no_reports(out)
+        grading = Grading(rubric, out, context, fresh, request.jobs, hide, sandbox)
+        writer = folder.Writer(out, previous, context)
         results = stack.enter_context(closing(grade_all(course.handins, grading)))
         with progress(results, len(course.handins)) as arriving:
-            graded, grades, own = _settle(course, arriving, out, request.show_hidden)
+            graded, grades = _settle(course, arriving, writer, request.show_hidden)
+        outputs.write_class(writer, rubric, course, grades)
 
-        written = [
-            outputs.write_grades(out, rubric, grades),
-            *outputs.write_gradebook(out, course, grades),
-            folder.write(out, "report.html", render(rubric, grades, course.notices)),
-        ]
         records = tuple(record(course, grade, graded.get(grade.seat.handin)) for grade in grades)
-        index = replace(index, records=records, outputs=(*written, *sorted(own)))
+        index = replace(index, records=records, outputs=writer.outputs)
         folder.tidy(out, previous, index.outputs, {each.key for each in graded.values()})
         folder.write_index(out, index)
     reused = sum(each.reused for each in graded.values())
     ran = sum(each.report is not None for each in graded.values()) - reused
+    written = [name for name in index.outputs if "/" not in name]
     return Summary(
         download.layout, sheets, grades, ran, reused, changes(previous, index), course.notices, written
     )
 
 
 def _settle(
-    course: Course, arriving: Iterable[Graded], out: Path, hidden: bool
-) -> tuple[dict[int | None, Graded], list[Grade], list[str]]:
-    """Results by hand-in, grades by seat, and the files written: each student's, while others are graded."""
+    course: Course, arriving: Iterable[Graded], writer: folder.Writer, hidden: bool
+) -> tuple[dict[int | None, Graded], list[Grade]]:
+    """Results by hand-in and grades by seat. Each student's files are written while others are graded."""
     names = folder.file_names([seat.student for seat in course.seats])
     members = defaultdict(list)
     for position, seat in enumerate(course.seats):
         members[seat.handin].append(position)
     grades = {position: decide(course, position, (), None) for position in members[None]}
     graded: dict[int | None, Graded] = {}
-    written = []
     for result in arriving:
         graded[result.position] = result
         for position in members[result.position]:
             grades[position] = decide(course, position, members[result.position], result.report)
-            written += outputs.write_student(out, names[position], grades[position], hidden=hidden)
-    return graded, [grades[position] for position in sorted(grades)], written
+            outputs.write_student(writer, names[position], grades[position], hidden=hidden)
+    return graded, [grades[position] for position in sorted(grades)]
 
 
 def _settings(request: Request, earlier: Settings) -> Settings:

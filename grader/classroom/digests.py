@@ -8,9 +8,16 @@ from pathlib import Path
 
 import msgspec
 
+SOURCES = (".py", ".html", ".css", ".js")
+
 
 def digest(*values: object) -> str:
-    return sha256(msgspec.msgpack.encode(values, order="deterministic")).hexdigest()[:32]
+    """Of plain data and records. A list is taken piece by piece, since it may be a whole class."""
+    state = sha256()
+    for value in values:
+        for piece in (len(value), *value) if isinstance(value, list) else (None, value):
+            state.update(msgspec.msgpack.encode(piece, order="deterministic"))
+    return state.hexdigest()[:32]
 
 
 def grader_digest(trusted: bool) -> str:
@@ -18,7 +25,9 @@ def grader_digest(trusted: bool) -> str:
     roots = [
         Path(spec.origin).parent for spec in map(find_spec, ("grader", "reference")) if spec and spec.origin
     ]
-    sources = [path.read_bytes() for root in roots for path in sorted(root.rglob("*.py"))]
+    sources = [
+        path.read_bytes() for root in roots for path in sorted(root.rglob("*.*")) if path.suffix in SOURCES
+    ]
     folders = filter(os.path.isdir, sys.path)
     packages = {
         name

@@ -43,7 +43,9 @@ def open_download(path: Path, wanted: Collection[str], out: Path, force_plain: b
                 break
         else:
             prefix = _plain_level(files, levels, wanted, zipped=path.is_file())
-            folders = [name for name in _folders(path, prefix) if not _is_ignored(f"{prefix}{name}/", ours)]
+            folders = [
+                name for name in sorted(_folders(path, prefix)) if not _is_ignored(f"{prefix}{name}/", ours)
+            ]
             layout, export = PLAIN, plain.read(_inside(files, prefix), wanted, folders)
         if not export.handins:
             raise UserError(
@@ -66,9 +68,10 @@ def _inside(files: list[File], prefix: str) -> list[File]:
     return [(path.removeprefix(prefix), entry) for path, entry in files if path.startswith(prefix)]
 
 
-def _tops(files: list[File]) -> dict[str, str]:
-    """The folders, with a slash, and the files that could be somebody's work, each with a path under it."""
-    return {"".join(path.partition("/")[:2]): path for path, _ in files if "/" in path or plain.is_work(path)}
+def _tops(files: list[File]) -> set[str]:
+    """The folders, with a slash, and the files that could be somebody's work."""
+    paths = (path for path, _ in files if not path.startswith("."))
+    return {"".join(path.partition("/")[:2]) for path in paths if "/" in path or plain.is_work(path)}
 
 
 def _levels(files: list[File]) -> Iterator[str]:
@@ -111,4 +114,4 @@ def _folders(path: Path, prefix: str) -> set[str]:
     else:
         with zipfile.ZipFile(path) as archive:
             names = [name.removeprefix(prefix) for name in archive.namelist() if name.startswith(prefix)]
-    return {name[:-1] for name in names if name.find("/") == len(name) - 1 > 0 and name.isprintable()} - {"."}
+    return {name[:-1] for name in names if name.find("/") == len(name) - 1 > 0 and name.isprintable()}

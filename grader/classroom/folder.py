@@ -4,14 +4,15 @@ import fcntl
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from grader.classroom.digests import digest
 from grader.classroom.students import Student, caseless
 from grader.errors import UserError
 from grader.results import Report
@@ -64,8 +65,8 @@ class Index(Struct, frozen=True):
     rubric: str = ""
     grader: str = ""
     records: tuple[Record, ...] = ()
-    # The files that the run wrote, outside the state folder.
-    outputs: tuple[str, ...] = ()
+    # The files that the run wrote, each with a digest of its inputs and its content.
+    outputs: dict[str, str] = {}
 
 
 class _Version(Struct):
@@ -107,20 +108,31 @@ def claimed(out: Path) -> Iterator[Index]:
         yield read_index(out)
 
 
-def write(out: Path, name: str, data: bytes) -> str:
-    """Write a file whole, unless it is as it should be already. Gives `name` back."""
-    path = out / name
-    try:
-        if path.read_bytes() == data:
-            return name
-    except FileNotFoundError:
-        pass
-    write_atomically(path, data)
-    return name
+class Writer:
+    """Writes one run's outputs. One that is intact, and was made from the same inputs, is not made again."""
+
+    def __init__(self, out: Path, previous: Index, context: str) -> None:
+        self._out, self._before, self._context = out, previous.outputs, context
+        self.outputs: dict[str, str] = {}
+
+    def write(self, name: str, make: Callable[..., bytes], *inputs: object) -> None:
+        """Make the file hold `make(*inputs)`, which may depend on nothing else but the run's context."""
+        path, origin = self._out / name, digest(self._context, *inputs)
+        with suppress(FileNotFoundError):
+            if name in self._before and self._before[name] == digest(origin, path.read_bytes()):
+                self.outputs[name] = self._before[name]
+                return
+        data = make(*inputs)
+        write_atomically(path, data)
+        self.outputs[name] = digest(origin, data)
 
 
 def write_index(out: Path, index: Index) -> None:
-    write(out, INDEX, msgspec.json.encode(index))
+    write_atomically(out / INDEX, msgspec.json.encode(index, order="deterministic"))
+
+
+def has_no_reports(out: Path) -> bool:
+    return not os.listdir(out / REPORTS)
 
 
 def stored_report(out: Path, key: str) -> Report | None:

@@ -1,11 +1,13 @@
 """Gets a report for every hand-in: from the output folder where nothing changed, and else from the engine."""
 
+import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -105,6 +107,9 @@ def _graded(waiting: list[int], handins: Sequence[Handin], grading: Grading) -> 
 
 
 def _kept(pending: Graded, report: Report, out: Path) -> Graded:
+    # As it will be read back, so that a regrade makes the same outputs. A lone surrogate cannot be stored.
+    text = json.dumps(msgspec.to_builtins(report), ensure_ascii=False)
+    report = msgspec.json.decode(text.encode(errors="replace"), type=Report)
     if not has_failed(report):
         folder.store_report(out, pending.key, report)
     return replace(pending, report=report)

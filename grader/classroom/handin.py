@@ -59,4 +59,4 @@ def _read(entry: Entry) -> bytes:
     try:
         return entry.read()
     except OSError as error:
-        raise GraderError(f"{entry.name} cannot be read: {error.strerror or error}.") from error
+        raise GraderError(f"{spelled(entry)} cannot be read: {error.strerror or error}.") from error

@@ -1,5 +1,6 @@
 """Forked processes that each take one job at a time, so that a slow job holds up no other."""
 
+import gc
 import multiprocessing
 import signal
 from collections.abc import Callable
@@ -59,6 +60,8 @@ class Pool(Generic[Label, Job, Result]):
     def _fork(self) -> Connection:
         ours, theirs = multiprocessing.Pipe()
         process = multiprocessing.get_context("fork").Process(target=self._serve, args=(ours, theirs))
+        # Or else the fork's collector would visit, and so copy, all of this process's memory.
+        gc.freeze()
         process.start()
         theirs.close()
         self._processes[ours] = process

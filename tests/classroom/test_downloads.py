@@ -167,9 +167,10 @@ def test_plain(opened, tmp_path):
             "linreg.py": "starter",
             "bo/linreg.py": "b",
             "README.txt": "",
+            ".github/check.py": "",
         }
     )
-    assert (download.layout, strays(download)) == ("plain", ["README.txt", "linreg.py"])
+    assert (download.layout, strays(download)) == ("plain", ["check.py", "README.txt", "linreg.py"])
     assert texts == {
         "007": {"src/linreg.py": "a"},
         "Zoë": {"linreg.py": "z"},

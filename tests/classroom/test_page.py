@@ -68,9 +68,9 @@ def test_the_table_sorts_searches_and_grows(page):
     page.click("th[data-key=id]")
     page.click("th[data-key=id]")
     assert names(page)[:2] == ["Student 2000", "Student 1999"]
-    assert len(names(page)) == 200
+    assert len(names(page)) == 100
     page.keyboard.press("End")
-    page.wait_for_selector("tbody tr:nth-child(201)")
+    page.wait_for_selector("tbody tr:nth-child(101)")
     page.fill("#search", "ZOE scaled")
     assert names(page) == ["Zoë"]
 

@@ -41,7 +41,10 @@ def test_only_what_changed_is_graded_and_moves_are_explained(batch, tmp_path):
     lay_out(tmp_path, {"rubric.yaml": RUBRIC.replace("points: 6", "points: 16")})
     assert "bo: 11 -> 21 (the rubric changed: predict)" in batch()
     next((tmp_path / "out" / folder.REPORTS).iterdir()).write_text("{")
+    whole = (tmp_path / "out/results/bo.json").read_bytes()
+    (tmp_path / "out/results/bo.json").write_text("{}")
     assert "1 graded, 2 unchanged" in batch()
+    assert (tmp_path / "out/results/bo.json").read_bytes() == whole
     assert "3 graded, 0 unchanged" in batch("--fresh")
 
 

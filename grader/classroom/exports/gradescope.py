@@ -18,6 +18,12 @@ METADATA = "submission_metadata.yml"
 MAX_METADATA_MB = 1024
 # Nearly all of the file lies under these keys, and none of it is needed.
 UNUSED = frozenset({"history", "tests", "output", "leaderboard"})
+NESTING = {
+    yaml.MappingStartEvent: 1,
+    yaml.SequenceStartEvent: 1,
+    yaml.MappingEndEvent: -1,
+    yaml.SequenceEndEvent: -1,
+}
 NEVER = datetime.min.replace(tzinfo=timezone.utc)
 
 
@@ -37,7 +43,8 @@ def read(files: list[File], wanted: Collection[str]) -> Export | None:
             folder, _, inside = path.partition("/")
             folders[folder].append((inside or folder, entry))
     try:
-        submissions = _value(yaml.parse(metadata.read(), getattr(yaml, "CBaseLoader", yaml.BaseLoader)), {})
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(metadata.read())
+        submissions = _value(iter(parser.get_event, None), {})
         handins = [
             _handin(folder, details, folders.pop(folder, []))
             for folder, details in (submissions or {}).items()
@@ -80,11 +87,10 @@ def _value(events: Iterator[yaml.Event], anchors: dict[str | None, Any]) -> Any:
 def _skip(events: Iterator[yaml.Event], anchors: dict[str | None, Any]) -> None:
     depth = 0
     for event in events:
-        if isinstance(event, yaml.ScalarEvent):
-            if event.anchor:
-                anchors[event.anchor] = event.value
-        else:
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if type(event) is not yaml.ScalarEvent:
+            depth += NESTING.get(type(event), 0)
+        elif event.anchor:
+            anchors[event.anchor] = event.value
         if not depth:
             return
 

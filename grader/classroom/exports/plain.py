@@ -17,11 +17,13 @@ def is_lab_file(path: str, wanted: Collection[str]) -> bool:
 
 def read(files: list[File], wanted: Collection[str], folders: Iterable[str] = ()) -> Export:
     """`folders` names students' folders that may hold no file at all."""
-    owned: dict[str, list[File]] = {folder: [] for folder in folders}
+    owned: dict[str, list[File]] = {folder: [] for folder in folders if not folder.startswith(".")}
     loose = []
     for path, entry in files:
         folder, _, inside = path.partition("/")
-        if inside:
+        if path.startswith("."):
+            loose.append((path, entry))
+        elif inside:
             owned.setdefault(folder, []).append((inside, entry))
         # The lab's own file name, as on the starter, says nothing of whose it is.
         elif is_work(path) and not is_lab_file(path, wanted):

@@ -85,7 +85,7 @@ def lookalikes(grades: Sequence[Grade]) -> list[Finding]:
             groups[tuple(who)].append(title)
     return _commonest_first(
         [
-            Finding(titles[0], list(who), f"Also alike in: {'; '.join(titles[1:])}" if titles[1:] else "")
+            Finding(titles[0], list(who), f"and {len(titles) - 1} more" if titles[1:] else "")
             for who, titles in groups.items()
         ]
     )

@@ -3,7 +3,7 @@
 const { maximum, checks, rows, texts } = JSON.parse(document.getElementById("data").textContent);
 const $ = (selector) => document.querySelector(selector);
 // Rows are drawn a page at a time, so that a class of any size sorts and searches at once.
-const PAGE = 200;
+const PAGE = 100;
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 const searchable = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const points = (value) => String(+value.toFixed(4));

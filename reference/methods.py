@@ -28,7 +28,7 @@ _DATA = ("X", "y", "X_test", "y_test", "degree")
 _MEASURES = ("predictions", "cost", "rmse", "squared_errors")
 _FITTED = ("weights", "bias", *_MEASURES)
 _DESCENT = (*_DATA, "start", "start_bias", "epsilon", "lam")
-_DESCENDED = (*_FITTED, "history", "weight_history", "iterations_run")
+_DESCENDED = (*_FITTED, "history", "rmse_history", "weight_history", "iterations_run")
 _CHOICES = ("lam", "degrees", "lams")
 
 METHODS = {
@@ -92,6 +92,7 @@ def measure(model: Model, inputs: Inputs, wanted: Sequence[str], recipe: Recipe)
 def _quantity(name: str, problem: Problem, model: Model, recipe: Recipe) -> Any:
     w, conventions = model.w, recipe.conventions
     path = model.run.path if model.run else w[None]
+    reported = path[-2:][0] if recipe.cost_lags else w
     first = int(conventions.intercept == "separate")
     match name:
         case "weights":
@@ -103,27 +104,31 @@ def _quantity(name: str, problem: Problem, model: Model, recipe: Recipe) -> Any:
         case "squared_errors":
             return residuals(problem, w) ** 2
         case "cost":
-            return _cost(problem, path[-2:][0] if recipe.cost_lags else w, recipe)
+            return _cost(problem, reported, recipe)
         case "rmse":
-            mean = (
-                data_cost(problem, w, recipe) / multiplier(conventions.cost, len(problem.y)) / len(problem.y)
-            )
-            return mean if recipe.root == "missing" else np.sqrt(mean)
+            return _rmse(problem, reported, recipe)
         case "gradient" | "bias_gradient":
             slope = step_factor(problem, recipe) * gradient(problem, w, slice(*recipe.rows))
             return slope[first:] if name == "gradient" else slope[0]
         case "iterations_run":
             return model.run.iterations if model.run else 0
-    timing = "before_step" if recipe.cost_lags and name == "history" else conventions.history
+    timing = "before_step" if recipe.cost_lags and name != "weight_history" else conventions.history
     recorded = {"after_step": path[1:], "before_step": path[:-1], "with_start": path}[timing]
-    if name == "history":
-        return _cost(problem, recorded, recipe)
+    if name != "weight_history":
+        return (_cost if name == "history" else _rmse)(problem, recorded, recipe)
     return (np.broadcast_to(w, recorded.shape) if recipe.aliased else recorded)[..., first:]
 
 
 def _cost(problem: Problem, w: Array, recipe: Recipe) -> Array:
     data = data_cost(problem, w, recipe)
     return data + cost_penalty(problem, w) if problem.conventions.cost_penalty else data
+
+
+def _rmse(problem: Problem, w: Array, recipe: Recipe) -> Array:
+    """By way of the cost, as students reach it, so that a slip there shows here too."""
+    n = len(problem.y)
+    mean = data_cost(problem, w, recipe) / multiplier(recipe.conventions.cost, n) / n
+    return mean if recipe.root == "missing" else np.sqrt(mean)
 
 
 def _errors(inputs: Inputs, recipe: Recipe) -> tuple[Array, Array]:

@@ -130,11 +130,12 @@ def _bind(part: Part, events: Sequence[Event]) -> dict[str, Any] | None:
 
 
 def _in_form(value: Any, form: str) -> Any:
-    if not isinstance(value, np.ndarray):
+    if not isinstance(value, np.ndarray | np.floating):
         return value
     if form == "list":
-        return value.tolist()
-    return value[:, None] if form == "column" and value.ndim == 1 else value
+        # Sums taken in another order differ in their last digits.
+        return (value * (1 + 1e-14)).tolist()
+    return value.reshape(-1, 1) if form == "column" and value.ndim < 2 else value
 
 
 def _assemble(found: dict[Path, Any], size: int, filler: Any) -> Any:

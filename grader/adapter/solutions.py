@@ -1,8 +1,10 @@
 """Generate a solution to any rubric, right or with chosen mistakes, to be submitted like a student's file.
 
-Student code cannot import the reference, so the file carries the reference's source inside it.
+Student code cannot import the reference, so the file carries a copy inside it.
 """
 
+import functools
+import marshal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,22 +23,23 @@ _TEMPLATE = '''\
 """A solution generated from the rubric."""
 
 import importlib.util
+import marshal
 import sys
 from math import inf
 
-_SOURCES = {sources!r}
+_MODULES = {modules}
 
 
 class _Embedded:
     def find_spec(self, name, path=None, target=None):
-        if name in _SOURCES:
+        if name in _MODULES:
             return importlib.util.spec_from_loader(name, self, is_package=name == "reference")
 
     def create_module(self, spec):
         return None
 
     def exec_module(self, module):
-        exec(compile(_SOURCES[module.__name__], f"<{{module.__name__}}>", "exec"), vars(module))
+        exec(marshal.loads(bytes.fromhex(_MODULES[module.__name__])), vars(module))
 
 
 sys.meta_path.insert(0, _Embedded())
@@ -63,16 +66,11 @@ def solution(rubric: Rubric, styles: Mapping[str, Style] | None = None) -> Uploa
     tasks = [task for task in rubric.tasks.values() if task.method != "solution"]
     if not tasks and rubric.solution:
         return solution_upload(rubric)
-    sources = {
-        f"reference.{path.stem}": path.read_text("utf-8")
-        for path in Path(reference.__file__).parent.glob("*.py")
-    }
-    sources |= {"reference": "", "_replay": Path(replay.__file__).read_text("utf-8")}
     files = {}
     for file in rubric.wanted:
         own = [task for task in tasks if task.file == file]
         parts = [_part(task, (styles or {}).get(task.id, Style(Recipe(task.readings[0])))) for task in own]
-        lines = [_TEMPLATE.format(sources=dict(sorted(sources.items())), parts=parts)]
+        lines = [_TEMPLATE.format(modules=_modules(), parts=parts)]
         if rubric.solution:
             lines.append(f"exec(compile({rubric.files[rubric.solution]!r}, '<solution>', 'exec'))")
         # A name that is both the instructor's and ours stays the instructor's.
@@ -88,6 +86,19 @@ def solution(rubric: Rubric, styles: Mapping[str, Style] | None = None) -> Uploa
         lines += [f"{name} = Stand(_PARTS, _LOG, {name!r})" for name in names]
         files[module_file(file)] = "\n".join([*lines, ""]).encode()
     return Upload(files)
+
+
+@functools.cache
+def _modules() -> str:
+    """The reference and the replay, compiled for this Python, as the text of a dictionary."""
+    paths = {
+        f"reference.{path.stem}": path for path in sorted(Path(reference.__file__).parent.glob("[!_]*.py"))
+    }
+    sources = {name: path.read_bytes() for name, path in (paths | {"_replay": Path(replay.__file__)}).items()}
+    compiled = {
+        name: compile(source, f"<{name}>", "exec") for name, source in (sources | {"reference": b""}).items()
+    }
+    return repr({name: marshal.dumps(code).hex() for name, code in compiled.items()})
 
 
 def _part(task: Task, style: Style) -> Part:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from grader.judging.answers import Answer, answer_of
 from grader.judging.cases import Case
 from grader.sandbox.protocol import Outcome
@@ -16,7 +18,7 @@ class Attempt:
     def __init__(self, submission: Submission, worker: Worker | None, deadline: float | None) -> None:
         """There is no worker when the submission has none of the files."""
         self.submission, self.worker, self.deadline = submission, worker, deadline
-        self.skipped = tuple(dict.fromkeys((*submission.unparsed, *(worker.load() if worker else ()))))
+        self.skipped = sorted({*submission.unparsed, *(worker.load() if worker else ())}, key=structs.astuple)
 
     def run(self, cases: Sequence[Case]) -> list[Outcome]:
         """The outcomes in order. They end early after a limit or a crash."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, get_args
 
-from grader.judging.expected import Evidence, must_shuffle
+from grader.judging.expected import COSTS, Evidence, must_shuffle
 from grader.rubric.model import Task
 from reference.conventions import Conventions, Penalty
 from reference.fitting import DESCENTS
@@ -12,7 +12,8 @@ from reference.recipe import Factor, Recipe
 
 _CONVENTIONS = frozenset(field.name for field in fields(Conventions))
 # Quantities that only report on a model, and so are explained after the model itself.
-REPORTS = ("cost", "rmse", "test:cost", "test:rmse", "history")
+REPORTS = ("cost", "rmse", "test:cost", "test:rmse", "history", "rmse_history")
+_ROOTS = {"rmse", "rmse_history"}
 
 USUAL_FACTORS = {
     "2": Factor(2),
@@ -259,12 +260,12 @@ def _of_penalty(conventions: Conventions) -> Iterator[Departure]:
 def of_cost(task: Task, conventions: Conventions) -> list[Departure]:
     """The departures that change only how a model's cost is reported."""
     outputs = {name.rpartition(":")[2] for name in task.script.outputs}
-    if not outputs & {*REPORTS, "train_errors", "test_errors"}:
+    if not outputs & {*COSTS}:
         return []
     found = list(_scales("cost_factor"))
-    if "rmse" in outputs:
+    if outputs & _ROOTS:
         found.append(_departure("cost_root", "a mean squared error, without its square root", root="missing"))
-    if outputs - {"rmse"}:
+    if outputs & {*COSTS} - _ROOTS:
         found.append(_departure("cost_root", "the square root of the cost", root="cost"))
         found.append(_departure("cost_root", "the root mean squared error", company=2, root="rmse"))
         found.append(
@@ -290,7 +291,7 @@ def of_cost(task: Task, conventions: Conventions) -> list[Departure]:
         found.append(
             _departure("cost_before_step", "the cost of the weights before each step", cost_lags=True)
         )
-    if "history" in outputs:
+    if outputs & {"history", "rmse_history"}:
         for timing in sorted({"after_step", "with_start"} - {conventions.history}):
             detail = (
                 "costs taken after each step"

@@ -30,8 +30,8 @@ SHUFFLE_ROWS = 7
 _MAX_REMEMBERED = 200
 # Quantities by which a random run can be recognised.
 TRACES = ("weights", "predictions", "test:predictions", "cost")
-COSTS = ("cost", "rmse", "history", "train_errors", "test_errors")
-_OF_THE_RUN = ("history", "weight_history", "iterations_run")
+COSTS = ("cost", "rmse", "history", "rmse_history", "train_errors", "test_errors")
+_OF_THE_RUN = ("history", "rmse_history", "weight_history", "iterations_run")
 # The key in a case's memo under which the instructor's own solution has left its answer.
 SOLUTION = "solution"
 
@@ -217,7 +217,7 @@ def _scale(name: str, values: Quantities, case: Case, recipe: Recipe) -> float |
     if quantity in COSTS:
         y = case.inputs["y_test" if rows else "y"]
         return float(
-            np.sqrt(np.mean(y**2)) if quantity == "rmse" else fitting.cost_of_zero(y, recipe.conventions)
+            np.sqrt(np.mean(y**2)) if "rmse" in quantity else fitting.cost_of_zero(y, recipe.conventions)
         )
     whole = {"bias": "weights", "bias_gradient": "gradient"}.get(name)
     return float(np.abs(np.append(values[name], values[whole])).max()) if whole in values else None

@@ -41,7 +41,7 @@ def build(
             )
     elif check.task is None:
         errors.add((*path, "task"), "the key 'task' is missing.")
-    elif check.task not in rubric.tasks and not errors.under(("tasks",)):
+    elif check.task not in rubric.tasks and rubric.tasks:
         errors.add((*path, "task"), unknown("task", check.task, rubric.tasks))
     for index, each in enumerate(listed(check.data)):
         if each not in data:

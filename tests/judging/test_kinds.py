@@ -1,0 +1,249 @@
+"""Checks that have more than one right answer, or that ask for more than the answer."""
+
+import pytest
+from labs import CORRECT, DATA, checks, failed
+
+from grader.errors import UserError
+
+SGD = """
+conventions: {order: %s}
+tasks: {sgd: {method: sgd, call: "weights = fit(X, y, alpha, iterations)"}}
+checks: {sgd: {task: sgd, data: four, with: {alpha: 0.1, iterations: 1}, points: 1}}
+"""
+VISITING = """
+import random
+def fit(X, y, alpha, iterations):
+    A, n = np.insert(X, 0, 1, axis=1), len(X)
+    w = np.zeros(A.shape[1])
+    for _ in range(iterations):
+        for i in %s:
+            w -= alpha * (A[i] @ w - y[i]) * A[i]
+    return w
+"""
+SHUFFLES = [
+    "np.random.permutation(n)",
+    "np.random.default_rng().permutation(n)",
+    "np.random.RandomState(42).permutation(n)",
+    "random.sample(range(n), n)",
+    "random.SystemRandom().sample(range(n), n)",
+]
+
+
+def test_a_shuffle_by_any_generator_is_right(lab):
+    bench = lab(SGD.replace("iterations: 1", "iterations: [1, 3]") % "shuffled")
+    assert [bench.grade(VISITING % each).score for each in SHUFFLES] == [1] * len(SHUFFLES)
+
+
+@pytest.mark.parametrize(
+    ("order", "right"),
+    [
+        ("fixed", ["range(n)"]),
+        ("shuffled", ["np.random.permutation(n)"]),
+        ("any", ["range(n)", "range(n)[::-1]", "np.random.permutation(n)"]),
+    ],
+)
+def test_each_order_allows_what_it_says(lab, order, right):
+    bench = lab(SGD % order)
+    for rows in ["range(n)", "range(n)[::-1]", "np.random.permutation(n)", "np.random.randint(n, size=n)"]:
+        report = bench.grade(VISITING % rows)
+        assert report.mistakes == (() if rows in right else ("row_order",)), rows
+        assert report.score == (1 if rows in right else 0.5), rows
+
+
+def test_draws_with_replacement(lab):
+    bench = lab(SGD % "replacement, iteration: update")
+    assert bench.grade(VISITING % "[random.randrange(n)]").score == 1
+    assert bench.grade(VISITING % "[0]").score < 1
+
+
+def test_too_many_orders_is_the_rubrics_error(lab):
+    with pytest.raises(UserError, match=r"rubric.yaml:\d+:\d+: .*too many to try"):
+        lab(SGD.replace("data: four", "data: plane") % "shuffled")
+
+
+def test_any_minimiser_is_right(lab):
+    bench = lab(
+        """
+        tasks: {fit: {method: least_squares, call: "weights, cost = fit(X, y)"}}
+        checks: {fit: {task: fit, data: dependent, points: 1}}
+        """,
+        "data: {dependent: {generate: dependent, rows: 9, features: 4}}\n",
+    )
+    fit = "def fit(X, y):\n    A = with_ones(X)\n    w = %s\n    return w, cost(X, y, w)"
+    assert bench.grade(CORRECT, fit % "np.linalg.pinv(A) @ y").score == 1
+    assert bench.grade(CORRECT, fit % "np.linalg.pinv(A) @ y + 9 * np.linalg.svd(A)[2][-2]").score == 1
+    assert bench.grade(CORRECT, fit % "np.linalg.pinv(A) @ y + 0.001").score == 0
+    assert bench.grade(CORRECT, fit % "np.linalg.inv(A.T @ A) @ A.T @ y").mistakes == ("singular_inverse",)
+
+
+def test_a_chosen_step_must_converge(lab):
+    bench = lab("""
+    tasks: {step: {method: step_size, call: "alpha = step(X, y)", with: {iterations: 100}}}
+    checks: {step: {task: step, data: plane, points: 1}}
+    """)
+    said = {
+        alpha: bench.grade(f"def step(X, y):\n    return 0 * X.sum() + {alpha}").checks[0]
+        for alpha in (1e-5, 0.03, 0.1, 5)
+    }
+    assert [each.score for each in said.values()] == [0, 1, 1, 0]
+    assert "too small" in said[1e-5].feedback and "too large" in said[5].feedback
+
+
+def test_the_lasso_is_judged_by_its_objective(lab):
+    bench = lab("""
+    tasks: {lasso: {method: lasso, call: "weights = lasso(X, y, lam)"}}
+    checks: {lasso: {task: lasso, data: plane, with: {lam: 2}, points: 1}}
+    """)
+    ista = """
+    def lasso(X, y, lam):
+        A, w = with_ones(X), np.zeros(X.shape[1] + 1)
+        for _ in range(300):
+            w = w - 0.04 * A.T @ (A @ w - y)
+            w[%d:] = (np.sign(w) * np.maximum(abs(w) - 0.04 * lam, 0))[%d:]
+        return w.round(3)
+    """
+    assert bench.grade(CORRECT, ista % (1, 1)).score == 1
+    assert bench.grade(CORRECT, ista % (0, 0)).mistakes == ("intercept_penalized",)
+
+
+def test_work_is_counted(lab):
+    bench = lab("""
+    tasks: {cost: {method: evaluate, call: "cost = J(X, y, w)"}}
+    checks:
+      loop: {task: cost, data: plane, demands: no_row_loop, points: 1}
+      square: {task: cost, data: plane, demands: no_square_matrix, points: 1}
+    """)
+    J = """
+    def J(X, y, w):
+        r = y - w[0] - sum(X[:, j] * w[j + 1] for j in range(X.shape[1]))
+        return %s / 2
+    """
+    assert failed(bench.grade(J % "r @ r")) == {}
+    assert failed(bench.grade(J % "sum([each * each for each in r])")) == {"loop": "wrong"}
+    assert failed(bench.grade(J % "np.trace(np.outer(r, r))")) == {"square": "wrong"}
+
+
+def test_forbidden_calls_under_any_name(lab):
+    bench = lab("""
+    forbid: sklearn
+    tasks: {fit: {method: least_squares, call: "weights = fit(X, y)"}}
+    checks:
+      free: {task: fit, data: plane, points: 1}
+      by_hand: {task: fit, data: plane, forbid: np.linalg.lstsq, points: 1}
+    """)
+    aliased = "from numpy.linalg import lstsq as f\ndef fit(X, y):\n    return f(with_ones(X), y)[0]"
+    assert failed(bench.grade(CORRECT, aliased)) == {"by_hand": "forbidden"}
+    imported = """
+    from sklearn import linear_model as lm
+    def fit(X, y):
+        return lm.LinearRegression().fit(X, y).coef_
+    """
+    assert set(failed(bench.grade(imported)).values()) == {"forbidden"}
+    assert failed(bench.grade("import sklearn", CORRECT, "fit = fit_normal")) == {}
+
+
+def test_a_second_fit_must_be_as_good_as_the_first(lab):
+    bench = lab("""
+    tasks:
+      again:
+        method: least_squares
+        call: ["model = Model()", "model.fit(X_test, y_test)", "weights = model.fit(X, y)"]
+    checks: {again: {task: again, data: plane, points: 1}}
+    """)
+    model = """
+    class Model:
+        w = None
+        def fit(self, X, y):
+            if %s:
+                self.w = fit_normal(X, y)
+            return self.w
+    """
+    assert bench.grade(CORRECT, model % "True").score == 1
+    assert bench.grade(CORRECT, model % "self.w is None").score == 0
+
+
+def test_a_submission_keeps_to_one_of_the_accepted_conventions(lab):
+    bench = lab("""
+    conventions: {intercept: [first, last]}
+    tasks:
+      predict: {method: evaluate, call: "predictions = predict(X, w)"}
+      fit: {method: least_squares, call: "weights = fit_normal(X, y)"}
+    checks:
+      predict: {task: predict, data: plane, points: 2}
+      fit: {task: fit, data: plane, points: 4}
+    """)
+    last = "def with_ones(X):\n    return np.c_[X, np.ones(len(X))]"
+    assert bench.grade(CORRECT).score == bench.grade(CORRECT, last).score == 6
+    mixed = bench.grade(CORRECT, "def predict(X, w):\n    return X @ w[:-1] + w[-1]")
+    assert (failed(mixed), mixed.mistakes, mixed.score) == ({"predict": "wrong"}, ("intercept_position",), 5)
+
+
+def test_clean_loading_as_a_check(lab):
+    bench = lab("""
+    tasks: {fit: {method: least_squares, call: "weights = fit_normal(X, y)"}}
+    checks:
+      loads: {demands: clean_load, points: 1}
+      fit: {task: fit, data: plane, points: 2}
+    """)
+    assert bench.grade(CORRECT).score == 3
+    driver = bench.grade("data = np.loadtxt('absent.csv')", CORRECT)
+    assert failed(driver) == {"loads": "wrong"}
+    assert "lab.py, line 2" in driver.notes[0]
+    assert bench.grade("def fit_normal(X, y):\n    pass").score == 0
+
+
+def test_several_files_with_a_provided_helper_and_data(tmp_path, lab):
+    (tmp_path / "course").mkdir()
+    (tmp_path / "course" / "half.txt").write_text("0.5")
+    (tmp_path / "course" / "tools.py").write_text("HALF = float(open('course/half.txt').read())")
+    bench = lab("""
+    provide: [course]
+    tasks:
+      cost: {method: evaluate, call: "cost = J(X, y, w)"}
+      fit: {method: least_squares, file: second.py, call: "weights = solve(X, y)"}
+    checks:
+      cost: {task: cost, data: plane, points: 1}
+      fit: {task: fit, data: plane, points: 2}
+    """)
+    report = bench.grade(
+        """
+    from course.tools import HALF
+    def J(X, y, w):
+        return HALF * ((X @ w[1:] + w[0] - y) ** 2).sum()
+    """
+    )
+    assert failed(report) == {"fit": "missing"}
+    assert "second.py" in checks(report)["fit"].feedback
+
+
+def test_anything_else_against_the_instructors_solution(tmp_path, lab):
+    solution = """
+    def summary(y, digits):
+        return {'middle': round(sorted(y)[2], digits), 'kind': 'Median', 'ends': [y[:1], y[-2:]]}
+    """
+    (tmp_path / "mine.py").write_text(solution)
+    rubric = """
+    solution: mine.py
+    tasks: {summary: {method: solution, call: "result = summary(y, digits)"}}
+    checks: {summary: {task: summary, data: line, with: {digits: [1, 3]}, points: 1}}
+    """
+    assert lab(rubric).grade(solution.replace("Median", "median")).score == 1
+    assert lab(rubric).grade(solution.replace("y[:1]", "y[1:2]")).score == 0
+    assert lab(rubric).grade("from mine import summary").score == 0
+    (tmp_path / "mine.py").write_text("def summary(y, digits):\n    return 1 / 0\n")
+    with pytest.raises(UserError, match=r"mine.py fails at line 2 \(ZeroDivisionError"):
+        lab(rubric)
+
+
+def test_the_leaderboard_is_the_error_on_held_out_rows(lab):
+    bench = lab(
+        """
+        tasks: {best: {method: least_squares, call: "predictions = best(X, y, X_test)"}}
+        checks: {best: {task: best, data: line, points: 1}}
+        leaderboard: {task: best, data: held}
+        """,
+        DATA + "  held: {X: [0, 1], y: [0, 1], X_test: [2, 3], y_test: [2, 5]}\n",
+    )
+    best = "def best(X, y, X_test):\n    return predict(X_test, fit_normal(X, y)) * %s"
+    assert bench.grade(CORRECT, best % 1).standing.value == pytest.approx(2**0.5)
+    assert bench.grade(CORRECT, best % "np.nan").standing.value is None

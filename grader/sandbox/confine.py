@@ -6,12 +6,14 @@ import resource
 import signal
 import stat
 import struct
+from array import array
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 import landlock
 from landlock import FSAccess
+from landlock.plumbing import get_prctl, get_restrict_self
 
 from grader.sandbox import syscalls
 from grader.sandbox.library import Library
@@ -23,10 +25,16 @@ _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 1 << 1, 1 << 2
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
 # Ids that systems leave unused, and that still exist in a container which maps only 65,536 of them.
 _USER_IDS = range(40_000, 60_000)
-_SYSTEM_FILES = ("/dev/urandom", "/etc/ld.so.cache")
 
 _READ = FSAccess.READ_FILE | FSAccess.READ_DIR
-_CHANGE = FSAccess.WRITE_FILE | FSAccess.MAKE_REG | FSAccess.MAKE_DIR | FSAccess.REMOVE_FILE
+_MAKE = FSAccess.MAKE_REG | FSAccess.MAKE_DIR | FSAccess.REMOVE_FILE | FSAccess.REMOVE_DIR | FSAccess.REFER
+_SCRATCH = _READ | _MAKE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
+_SYSTEM_FILES = {
+    os.devnull: FSAccess.READ_FILE | FSAccess.WRITE_FILE,
+    "/dev/urandom": FSAccess.READ_FILE,
+    "/etc/ld.so.cache": FSAccess.READ_FILE,
+}
+
 _LIBC = ctypes.CDLL(None, use_errno=True)
 _PRCTL, _CAPGET, _CAPSET = _LIBC.prctl, _LIBC.capget, _LIBC.capset
 _PRCTL.argtypes = (ctypes.c_int, ctypes.c_ulong, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_ulong)
@@ -36,69 +44,74 @@ class Confinement:
     """Prepared once in a warm process, so that each of its workers has little left to do."""
 
     def __init__(self, library: Library, home: str) -> None:
-        self._library = library
-        self._home = home
         self._filter = syscalls.compile_filter()
-        self.jailed = not _has_landlock()
-        self._bypass = 0
-        if self.jailed and os.geteuid() != 0:
+        self.landlock = Landlock(library, home) if _has_landlock() else None
+        if not self.landlock and os.geteuid() != 0:
             raise OSError("this kernel has no Landlock (Linux 5.13 or newer), and the grader is not root")
-        if not self.jailed:
-            self._handled = FSAccess.all()
-            self._writable = (_READ | _CHANGE | FSAccess.REMOVE_DIR | FSAccess.TRUNCATE | FSAccess.REFER) & (
-                self._handled
-            )
-            # Python may live under a private home folder. Landlock binds whoever holds these capabilities.
-            held = _capabilities()
-            self._bypass = held & _CAP_DAC_READ_SEARCH
-            if not self._bypass and not all(map(_is_public, (home, *library.python))):
-                self._bypass = held & _CAP_DAC_OVERRIDE
-        self._cutouts: landlock.Ruleset | None = None
-
-    def hide(self, hidden: Collection[str]) -> None:
-        """Cut paths out of the library. That takes many rules, so workers share them as a second layer."""
-        if self._cutouts:
-            os.close(self._cutouts._fd)
-            self._cutouts = None
-        if hidden and not self.jailed:
-            ctypes.set_errno(0)
-            self._cutouts = landlock.Ruleset(FSAccess.READ_FILE)
-            readable = self._library.readable(hidden)
-            self._cutouts.allow(self._home, os.devnull, *filter(os.path.exists, _SYSTEM_FILES), *readable)
+        self._kept = _way_to((home, *library.python)) if self.landlock else 0
 
     def enter(self, scratch: str, jail: str) -> None:
         """Confine this process for good. Its working directory must be `scratch`."""
         parent = os.getppid()
-        if self.jailed:
-            os.chroot(jail)
-            _change_user()
-        else:
-            self._restrict_files(scratch)
+        if self.landlock:
+            self.landlock.restrict(scratch)
             if os.geteuid() == 0:
                 _prctl(_PR_SET_KEEPCAPS, 1)
                 # A container may have no other user. Root without capabilities is then an ordinary one.
                 with suppress(OSError):
                     _change_user()
-        _keep_only(self._bypass)
+        else:
+            os.chroot(jail)
+            _change_user()
+        _check(_CAPSET(_CAPABILITY_HEADER, struct.pack("6I", self._kept, self._kept, 0, 0, 0, 0)))
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != parent:
             raise OSError("the warm process has ended")
         _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-        program = ctypes.create_string_buffer(syscalls.for_this_process(self._filter), len(self._filter))
-        header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
-        _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header)
+        program = array("B", syscalls.for_this_process(self._filter))
+        address, size = program.buffer_info()
+        _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, struct.pack("HP", size // 8, address))
 
-    def _restrict_files(self, scratch: str) -> None:
-        # The landlock package takes any earlier errno for its own failure.
-        ctypes.set_errno(0)
-        own = landlock.Ruleset(self._handled)
-        own.allow(*self._library.python, *self._library.shared, rules=_READ)
-        own.allow(scratch, rules=self._writable)
-        own.allow(*filter(os.path.exists, _SYSTEM_FILES), rules=FSAccess.READ_FILE)
-        own.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
-        for ruleset in filter(None, (own, self._cutouts)):
+
+class Landlock:
+    """Two rulesets that a worker must both satisfy: its own, and a shared one that cuts out hidden paths."""
+
+    def __init__(self, library: Library, home: str) -> None:
+        self._library = library
+        self._home = home
+        self._handled = FSAccess.all()
+        self._scratch_rights = _SCRATCH & self._handled
+        self._system_files = {path: rights for path, rights in _SYSTEM_FILES.items() if os.path.exists(path)}
+        self._cutouts: landlock.Ruleset | None = None
+        # The first ruleset that a process builds is by far the slowest.
+        os.close(self._own(home)._fd)
+        get_prctl(), get_restrict_self()
+
+    def hide(self, hidden: Collection[str]) -> None:
+        if self._cutouts:
+            os.close(self._cutouts._fd)
+        self._cutouts = _ruleset(FSAccess.READ_FILE) if hidden else None
+        if self._cutouts:
+            self._cutouts.allow(self._home, *self._system_files, *self._library.readable(hidden))
+
+    def restrict(self, scratch: str) -> None:
+        for ruleset in filter(None, (self._own(scratch), self._cutouts)):
             ruleset.apply()
             os.close(ruleset._fd)
+
+    def _own(self, scratch: str) -> landlock.Ruleset:
+        ruleset = _ruleset(self._handled)
+        ruleset.allow(*self._library.python, *self._library.shared, rules=_READ)
+        ruleset.allow(scratch, rules=self._scratch_rights)
+        for path, rights in self._system_files.items():
+            ruleset.allow(path, rules=rights)
+        return ruleset
+
+
+def _ruleset(handled: FSAccess) -> landlock.Ruleset:
+    # The landlock package takes any earlier errno for its own failure.
+    ctypes.set_errno(0)
+    return landlock.Ruleset(handled)
 
 
 def _has_landlock() -> bool:
@@ -109,8 +122,18 @@ def _has_landlock() -> bool:
         return False
 
 
-def _is_public(folder: str) -> bool:
-    return all(each.stat().st_mode & stat.S_IXOTH for each in (Path(folder), *Path(folder).parents))
+def _way_to(folders: Collection[str]) -> int:
+    """The capability that another user needs to reach a Python under root's private home folder.
+
+    Landlock binds its holder all the same.
+    """
+    sets = ctypes.create_string_buffer(24)
+    _check(_CAPGET(ctypes.create_string_buffer(_CAPABILITY_HEADER), sets))
+    held: int = struct.unpack("6I", sets.raw)[0]
+    passed = {each for folder in folders for each in (Path(folder), *Path(folder).parents)}
+    is_public = all(each.stat().st_mode & stat.S_IXOTH for each in passed)
+    # Docker grants only the second, which also lets a worker overwrite its own copy of its code.
+    return held & _CAP_DAC_READ_SEARCH or (0 if is_public else held & _CAP_DAC_OVERRIDE)
 
 
 def _change_user() -> None:
@@ -120,16 +143,6 @@ def _change_user() -> None:
     os.setresgid(user, user, user)
     os.setresuid(user, user, user)
     resource.setrlimit(resource.RLIMIT_NPROC, (2 * MAX_THREADS, 2 * MAX_THREADS))
-
-
-def _capabilities() -> int:
-    sets = ctypes.create_string_buffer(24)
-    _check(_CAPGET(ctypes.create_string_buffer(_CAPABILITY_HEADER), sets))
-    return int(struct.unpack("6I", sets.raw)[0])
-
-
-def _keep_only(capabilities: int) -> None:
-    _check(_CAPSET(_CAPABILITY_HEADER, struct.pack("6I", capabilities, capabilities, 0, 0, 0, 0)))
 
 
 def _prctl(option: int, value: int, pointer: bytes | None = None) -> None:

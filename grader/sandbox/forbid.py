@@ -3,12 +3,14 @@
 import functools
 import inspect
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from grader.sandbox.frames import stack
 from grader.sandbox.protocol import Frame
+from grader.sandbox.steps import perform
 
 
 class Forbidden(BaseException):
@@ -31,13 +33,13 @@ class Watch:
 
     def add(self, names: Iterable[str]) -> None:
         self._names.extend(names)
-        self.wrap_loaded()
+        self.wrap_loaded(everywhere=True)
 
     def concerns(self, module: str) -> bool:
         return any(name.partition(".")[0] == module.partition(".")[0] for name in self._names)
 
-    def wrap_loaded(self) -> None:
-        """Wrap what has been imported since last time."""
+    def wrap_loaded(self, everywhere: bool = False) -> None:
+        """Wrap what was imported since last time, in its own package or in every module that holds it."""
         modules = {name: module for name, module in sys.modules.copy().items() if self.concerns(name)}
         wrappers: dict[int, _Wrapper] = {}
         for name in self._names:
@@ -52,11 +54,8 @@ class Watch:
                     target.watched.add(name)
                 elif callable(target):
                     wrappers.setdefault(id(target), _Wrapper(target, self)).watched.add(name)
-        for module in modules.values() if wrappers else ():
-            namespace = getattr(module, "__dict__", {})
-            namespace.update(
-                {key: wrappers[id(old)] for key, old in namespace.items() if id(old) in wrappers}
-            )
+        if wrappers:
+            _replace(wrappers, (sys.modules.copy() if everywhere else modules).values())
 
     def _targets(self, name: str, modules: dict[str, ModuleType]) -> Iterator[tuple[object, str]]:
         """What `name` stands for, as owners and their attributes: one object, or all that a module offers."""
@@ -65,12 +64,11 @@ class Watch:
                 if covers(name, title) and "._" not in title[len(name) :] and self._is_new(name, title):
                     yield from ((module, attribute) for attribute in _offered(module, title))
             return
-        package, *path = name.split(".")
-        owner: object = modules.get(package)
-        for attribute in path[:-1]:
-            owner = inspect.getattr_static(owner, attribute, None)
-        if path and inspect.getattr_static(owner, path[-1], None) is not None and self._is_new(name, ""):
-            yield owner, path[-1]
+        home, _, last = name.rpartition(".")
+        package, _, title = home.rpartition(".")
+        owner = modules.get(home) or inspect.getattr_static(modules.get(package), title, None)
+        if owner and inspect.getattr_static(owner, last, None) is not None and self._is_new(name, ""):
+            yield owner, last
 
     def _is_new(self, name: str, module: str) -> bool:
         new = (name, module) not in self._seen
@@ -88,14 +86,17 @@ class Watch:
         else:
             return
         wrapper.watched.add(name)
-        setattr(owner, attribute, decorator(wrapper) if decorator else wrapper)
+        # A class written in C cannot be changed.
+        with suppress(TypeError):
+            setattr(owner, attribute, decorator(wrapper) if decorator else wrapper)
 
     def check(self, watched: Collection[str], caller: FrameType) -> None:
         name = next((name for name in self.active if name in watched), None)
         # Text given to eval belongs to whoever gave it.
         while caller.f_code.co_filename == "<string>" and caller.f_back:
             caller = caller.f_back
-        if name and caller.f_code.co_filename in self.own:
+        # The sandbox makes the call itself if the student gave the forbidden function the lab's name.
+        if name and (caller.f_code.co_filename in self.own or caller.f_code is perform.__code__):
             self.caught = self.caught or (name, stack(caller, self.own))
             raise Forbidden(name)
 
@@ -115,16 +116,24 @@ class _Wrapper:
         return self.original(*args, **keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        is_method = instance is not None and isinstance(self.original, FunctionType)
+        return MethodType(self, instance) if is_method else self
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.original, name)
 
-    def __deepcopy__(self, memo: object) -> "_Wrapper":
-        return self
+    def __reduce__(self) -> str:
+        return str(self.__name__)
 
     def __repr__(self) -> str:
         return repr(self.original)
+
+
+def _replace(wrappers: Mapping[int, _Wrapper], modules: Iterable[object]) -> None:
+    for module in modules:
+        if isinstance(module, ModuleType):
+            names = vars(module)
+            names.update({name: wrappers[id(old)] for name, old in names.items() if id(old) in wrappers})
 
 
 def _offered(module: ModuleType, title: str) -> list[str]:

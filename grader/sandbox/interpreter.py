@@ -37,7 +37,8 @@ class Interpreter:
         self.watch = Watch()
         self.finder = Finder(library.python, self.watch)
         self.unreadable: tuple[str, ...] = ()
-        _exercise_numpy()
+        # BLAS maps its buffer on first use, and would end a worker whose limit has no room for it.
+        np.eye(128) @ np.eye(128)
         _report_crashes()
         site.setquit()
         sys.argv[:] = [""]
@@ -55,17 +56,21 @@ class Interpreter:
             from grader.sandbox.confine import Confinement
 
             self.confinement = Confinement(library, home)
-            self.confinement.hide(self._private)
+            self._hide(())
         except (ImportError, OSError, RuntimeError) as error:
             self.problem = str(error)
+
+    def _hide(self, hidden: tuple[str, ...]) -> None:
+        # A jail needs no such rule: the supervisor never copies these paths into it.
+        if self.confinement and self.confinement.landlock:
+            self.confinement.landlock.hide({*self._private, *hidden})
 
     def add(self, layer: Layer) -> None:
         if isinstance(layer, Rules):
             self.unreadable = layer.unreadable
             self.finder.refused.update(layer.unreadable)
             self.watch.add(layer.forbid)
-            if self.confinement:
-                self.confinement.hide({*self._private, *layer.hidden})
+            self._hide(layer.hidden)
             return
         gc.disable()
         # What is missing or broken fails again where the student's code imports it.
@@ -77,16 +82,6 @@ class Interpreter:
                 # SciPy has a BLAS of its own, with its own buffer.
                 sys.modules[layer].lu_factor(np.eye(200))
         gc.enable()
-
-
-def _exercise_numpy() -> None:
-    """Pay now for what NumPy sets up on first use. BLAS would end a worker that cannot get its buffer."""
-    square = np.eye(128) @ np.eye(128)
-    table = np.column_stack([np.ones(3), np.arange(3)])
-    np.linalg.lstsq(table, np.mean(table**2, axis=1), rcond=None)
-    np.linalg.solve(square[:2, :2], np.linalg.inv(table.T @ table) @ np.linalg.pinv(table))
-    np.random.default_rng().permutation(3)
-    str(table)
 
 
 def _settle_matplotlib() -> None:

@@ -5,16 +5,13 @@ import socket
 
 from grader.sandbox import wire
 
-# Less than any system's pipe holds.
-_PIPE_ROOM = 8192
-
 
 class Link:
     """Replies go into a pipe on which nobody waits: they survive a crash, yet wake the supervisor only when
     the worker rings on the channel. That spares two context switches for every call."""
 
-    def __init__(self, channel: int, replies: int) -> None:
-        self._channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel)
+    def __init__(self, channel: socket.socket, replies: int) -> None:
+        self._channel = channel
         self._replies = replies
         self._unannounced = 0
 
@@ -26,7 +23,7 @@ class Link:
 
     def write(self, framed: bytes) -> None:
         self._unannounced += len(framed)
-        if self._unannounced > _PIPE_ROOM:
+        if self._unannounced > wire.PIPE_ROOM:
             self.ring()
         while framed:
             framed = framed[os.write(self._replies, framed) :]

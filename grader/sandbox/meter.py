@@ -16,6 +16,8 @@ class Reading(Struct, frozen=True):
     asleep: bool
     threads: int
     dead: bool
+    # Bytes written since the start, where the system tells. It counts files that have no name any more.
+    written: int = 0
 
 
 def measure(pid: int) -> Reading:
@@ -31,8 +33,11 @@ def _from_proc(pid: int) -> Reading:
     for thread in threads[: MAX_THREADS + 1]:
         with suppress(OSError), open(f"/proc/{pid}/task/{thread}/stat", "rb") as file:
             states += file.read().rpartition(b") ")[2][:1].decode()
+    written = 0
+    with suppress(OSError, ValueError), open(f"/proc/{pid}/io") as counts:
+        written = max(int(line.split()[1]) for line in counts if line.startswith(("wchar", "write_bytes")))
     # The id of another process's CPU clock, as clock_getcpuclockid makes it.
-    return _reading(time.clock_gettime(~pid << 3 | 2), states, len(threads))
+    return _reading(time.clock_gettime(~pid << 3 | 2), states, len(threads), written)
 
 
 def _from_ps(pid: int) -> Reading:
@@ -41,8 +46,8 @@ def _from_ps(pid: int) -> Reading:
     fields = subprocess.run(command, check=False, capture_output=True, text=True).stdout.split()
     state, clock = fields or ("Z", "0")
     seconds = sum(float(part) * 60**place for place, part in enumerate(reversed(clock.split(":"))))
-    return _reading(seconds, state[0], 1)
+    return _reading(seconds, state[0], 1, 0)
 
 
-def _reading(cpu_seconds: float, states: str, threads: int) -> Reading:
-    return Reading(cpu_seconds, not set(states) & set("RDU"), threads, set(states) <= set("ZX"))
+def _reading(cpu_seconds: float, states: str, threads: int, written: int) -> Reading:
+    return Reading(cpu_seconds, not set(states) & set("RDU"), threads, set(states) <= set("ZX"), written)

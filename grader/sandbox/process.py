@@ -1,8 +1,8 @@
 """One worker process as the supervisor sees it: talks to it, and holds it to its limits from outside."""
 
 import os
-import select
 import socket
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from grader.errors import GraderError
 from grader.sandbox import frames, scratch, wire, wording
+from grader.sandbox.connection import Connection
 from grader.sandbox.jail import Jail
 from grader.sandbox.meter import MAX_THREADS, Reading, measure
 from grader.sandbox.program import Program
@@ -19,8 +20,11 @@ _TICK = 0.05
 # How long a worker has to stop by itself, with a better report than can be made from outside.
 _GRACE = 0.3
 # Wall time ends a call only on a machine that gives it less than this share of a processor.
-_LEAST_SHARE = 0.01
+_LEAST_SHARE = 0.02
 _START_SECONDS = 300
+# macOS may discard a socket on its way to another process if the sender closes it. Held, it hides a failure.
+_HOLD_SECONDS = 30 if sys.platform == "darwin" else 0
+_MAX_WRITTEN = 512 << 20
 _MAX_LOG = 256 << 10
 _MAX_WANTED = 10_000
 
@@ -51,57 +55,41 @@ class Process:
         self._jail = jail
         self._program = program
         self._scratch = f"{jail.runs}/{os.urandom(12).hex()}"
-        self._inbox, self._outbox = bytearray(), memoryview(b"")
-        self._pid = self._wanted = 0
-        self._closed = False
+        self._pid = self._imports_left = 0
+        self._next_tick = 0.0
         # Seconds of computing and of sleeping that have been seen since the process started.
         self.computed = self.slept = 0.0
         self._lease, lease = socket.socketpair()
-        self._channel, channel = socket.socketpair()
-        self._replies, replies = os.pipe()
-        self._channel.setblocking(False)
-        os.set_blocking(self._replies, False)
+        self._connection = Connection()
+        self._handed = [lease.detach(), *self._connection.theirs]
         try:
-            with lease, channel, open(replies, "wb", buffering=0):
-                scratch.create(self._scratch, program.files)
-                self._lease.sendall(wire.frame(layers))
-                self.send(wire.Start(self._scratch, jail.path))
-                launch([lease.fileno(), channel.fileno(), replies])
+            scratch.create(self._scratch, program.files)
+            self._lease.sendall(wire.frame(layers))
+            self.send(wire.Start(self._scratch, jail.path))
+            launch(self._handed)
         except BaseException:
             self.close()
             raise
 
     def send(self, request: wire.Request) -> None:
-        self._queue(wire.frame(request))
+        self._connection.send(wire.frame(request))
         self._next_tick = time.monotonic() + _TICK
-        self._eager = False
-
-    def _queue(self, data: bytes) -> None:
-        self._outbox = memoryview(bytes(self._outbox) + data)
-        self._flush()
-
-    def _flush(self) -> None:
-        # A worker that stops reading must not block the supervisor; one that has died is noticed elsewhere.
-        with suppress(OSError):
-            self._outbox = self._outbox[self._channel.send(self._outbox) :]
 
     def receive(self, seconds: float, patience: float) -> tuple[wire.Reply, bytes]:
         """The next reply, for which the worker may compute for `seconds` and sleep for `patience`."""
         if not self._pid:
             self._await_start()
-        first: Reading | None = None
-        slept = waited = 0.0
+        first = reading = None
+        slept_before, waited = self.slept, 0.0
         woken = False
-        reading = None
         while not (reply := self._take()):
-            if self._closed or (reading and reading.dead):
+            if self._connection.closed or (reading and reading.dead):
                 self.end("crashed")
             if reading:
-                first = first or reading
-                slept += _TICK * reading.asleep
-                waited += _TICK
                 self._check_floods(reading)
-                used = reading.cpu_seconds - first.cpu_seconds
+                first = first or reading
+                used, slept = reading.cpu_seconds - first.cpu_seconds, self.slept - slept_before
+                waited += _TICK
                 if used > seconds + _GRACE or waited > (seconds + _GRACE) / _LEAST_SHARE:
                     self._interrupt("time_limit", wording.out_of_time(seconds))
                 if slept > patience + _GRACE:
@@ -113,70 +101,59 @@ class Process:
         return reply
 
     def _await_start(self) -> None:
-        deadline = time.monotonic() + _START_SECONDS
-        while not (reply := wire.take_reply(self._inbox)):
-            if self._closed or time.monotonic() > deadline:
+        began = time.monotonic()
+        while not (reply := wire.take_reply(self._connection.inbox)):
+            if time.monotonic() - began >= _HOLD_SECONDS:
+                self._let_go()
+            if self._connection.closed or time.monotonic() - began > _START_SECONDS:
                 raise self._failure()
             self._wait()
+        self._let_go()
         started = reply[0]
         assert isinstance(started, wire.Started)
         if started.problem:
             raise Unconfined(started.problem)
-        self._pid = started.pid
+        self._pid, self._imports_left = started.pid, _MAX_WANTED * started.jailed
+
+    def _let_go(self) -> None:
+        while self._handed:
+            os.close(self._handed.pop())
 
     def _take(self) -> tuple[wire.Reply, bytes] | None:
         while True:
             try:
-                reply = wire.take_reply(self._inbox)
+                reply = wire.take_reply(self._connection.inbox)
             except wire.Garbled:
                 self.end("crashed", wording.GARBLED)
             if not reply or not isinstance(reply[0], wire.Wanted):
                 return reply
-            self._wanted += 1
-            if self._wanted > _MAX_WANTED:
+            if not self._imports_left:
                 self.end("crashed", wording.GARBLED)
+            self._imports_left -= 1
             self._jail.furnish(reply[0].module)
-            self._queue(b".")
+            self._connection.send(b".")
 
     def _wait(self) -> Reading | None:
-        """Wait for a ring or the next tick, and take in what has come. On a tick, measure the worker."""
-        events = select.poll()
-        events.register(self._channel, select.POLLIN | (select.POLLOUT if self._outbox else 0))
-        if self._eager:
-            events.register(self._replies, select.POLLIN)
-        events.poll(max(self._next_tick - time.monotonic(), 0) * 1000)
-        self._eager = True
-        reading = None
-        if time.monotonic() >= self._next_tick:
-            # Measured first: if no reply follows, all of this reading belongs to the call in progress.
-            if self._pid:
-                reading = measure(self._pid)
-                self.computed = reading.cpu_seconds
-                self.slept += _TICK * reading.asleep
+        """Wait for the worker or the next tick, and take in what has come. On a tick, measure the worker."""
+        self._connection.wait(self._next_tick - time.monotonic())
+        is_tick = time.monotonic() >= self._next_tick
+        # Measured first: if no reply follows, all of this reading belongs to the call in progress.
+        reading = measure(self._pid) if is_tick and self._pid else None
+        # A worker that waits for the supervisor is not asleep by its own doing. A jailed one does so often.
+        held_up = self._connection.move() >= (1 if self._imports_left else wire.PIPE_ROOM)
+        if reading:
+            self.computed = reading.cpu_seconds
+            self.slept += _TICK * (reading.asleep and not held_up)
+        if is_tick:
             self._next_tick = time.monotonic() + _TICK
-        if self._outbox:
-            self._flush()
-        hung_up = self._read(self._channel.fileno(), 4096) == b""
-        data = self._read(self._replies, 1 << 16)
-        self._inbox += data or b""
-        self._closed = data == b"" or (hung_up and not data)
         return reading
-
-    @staticmethod
-    def _read(descriptor: int, size: int) -> bytes | None:
-        try:
-            return os.read(descriptor, size)
-        except BlockingIOError:
-            return None
-        except ConnectionError:
-            return b""
 
     def _check_floods(self, reading: Reading) -> None:
         if reading.threads > MAX_THREADS:
             self._interrupt("crashed", wording.TOO_MANY_THREADS)
         if os.path.getsize(scratch.log_of(self._scratch)) > _MAX_LOG:
             self._interrupt("output_limit", wording.RAW_FLOOD)
-        if scratch.overfull(self._scratch, self._program.files):
+        if reading.written > _MAX_WRITTEN or scratch.overfull(self._scratch, self._program.files):
             self._interrupt("output_limit", wording.TOO_MANY_FILES)
 
     def _signal(self, number: int) -> None:
@@ -187,10 +164,10 @@ class Process:
         """End the worker, after a moment in which it can write down where it is."""
         self._signal(wire.LAST_WORDS)
         computed, slept, deadline = self.computed, self.slept, time.monotonic() + 10
-        while not self._closed and time.monotonic() < deadline:
+        while not self._connection.closed and time.monotonic() < deadline:
             if self.computed - computed + self.slept - slept > 2 * _TICK:
                 break
-            self._inbox.clear()
+            self._connection.inbox.clear()
             self._wait()
         self.end(status, message)
 
@@ -213,10 +190,10 @@ class Process:
         return None
 
     def close(self) -> None:
+        self._let_go()
         self._kill()
         self._lease.close()
-        self._channel.close()
-        os.close(self._replies)
+        self._connection.close()
         scratch.remove(self._scratch)
         with suppress(FileNotFoundError):
             os.unlink(scratch.log_of(self._scratch))

@@ -25,11 +25,14 @@ OnLimit = Callable[[Status, str], None]
 
 
 class MemoryLimit:
-    """Limits the address space to what is in use and an allowance. To be made while /proc can be reached."""
+    """Limits the address space to what is in use and an allowance."""
 
     def __init__(self) -> None:
         self._sizes: int | None = None
         self._most = 0
+
+    def prepare(self) -> None:
+        """To be called while /proc can still be reached. Without that, nothing is limited."""
         # macOS has neither this file nor a limit that works.
         with suppress(OSError):
             self._sizes = os.open("/proc/self/statm", os.O_RDONLY)
@@ -51,7 +54,7 @@ class MemoryLimit:
 
 
 class Restraint:
-    """Between `arm` and `disarm`, calls a function as soon as the time, output or file size limit is passed."""
+    """Between `arm` and `disarm`, calls a function once the time, output or file size limit is passed."""
 
     def __init__(self, program: Program, limits: Limits, folder: str) -> None:
         self._files = program.files

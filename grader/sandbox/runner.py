@@ -2,6 +2,7 @@
 
 import os
 import resource
+import socket
 import sys
 import tempfile
 
@@ -15,16 +16,18 @@ _MAX_OPEN_FILES = 64
 
 
 def work(interpreter: Interpreter, channel: int, replies: int) -> None:
-    link = Link(channel, replies)
+    link = Link(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel), replies)
     start = link.receive()
     assert isinstance(start, wire.Start)
     memory = MemoryLimit()
+    memory.prepare()
     problem = interpreter.problem or _move_in(interpreter, start)
-    link.send(wire.Started(os.getpid(), problem))
+    jailed = bool(interpreter.confinement and not interpreter.confinement.landlock)
+    link.send(wire.Started(os.getpid(), problem, jailed))
     if problem:
         return
     request = link.receive()
-    if interpreter.confinement and interpreter.confinement.jailed:
+    if jailed:
         interpreter.finder.furnish = link.ask_for
         if "matplotlib" in sys.modules:
             # Its fonts are opened without any import.
@@ -61,6 +64,6 @@ def _move_in(interpreter: Interpreter, start: wire.Start) -> str:
             interpreter.confinement.enter(start.scratch, start.jail)
         except OSError as error:
             return f"the kernel refused to confine a process ({error})"
-    os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = os.getcwd()
+    os.environ["HOME"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = os.getcwd()
     sys.dont_write_bytecode = True
     return ""

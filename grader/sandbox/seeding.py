@@ -18,8 +18,8 @@ class Seeds:
         def seed_repeatably(generator: random.Random, a: Any = None, version: int = 2) -> None:
             seed(generator, self._entropy(64) if a is None else a, version)
 
-        random.Random.seed = seed_repeatably  # type: ignore[assignment]
-        random.seed = random._inst.seed  # type: ignore[attr-defined]
+        random.Random.seed = seed_repeatably  # type: ignore[method-assign, assignment]
+        random.seed = random._inst.seed
         self._seeders = (random.seed, np.random.seed)
 
     def _entropy(self, bits: int) -> int:

@@ -14,11 +14,13 @@ from grader.sandbox.library import PRIVATE
 
 def probe(planted: str) -> list[str]:
     """What a confined worker can do and should not, or should and cannot. Each attempt is harmless."""
+    reference = Path(__file__).parents[2] / "reference" / "__init__.py"
     escapes: dict[str, Callable[[], object]] = {
         "read a file outside its folder": lambda: os.close(os.open(planted, os.O_RDONLY)),
         "write a file outside its folder": lambda: os.close(os.open(planted, os.O_WRONLY)),
         "change a file's mode": lambda: os.chmod(planted, 0o666),
         "read the grader's own code": lambda: os.close(os.open(__file__, os.O_RDONLY)),
+        "read the reference solution": lambda: os.close(os.open(reference, os.O_RDONLY)),
         "look into other processes": lambda: os.close(os.open(f"/proc/{os.getppid()}/stat", os.O_RDONLY)),
         "signal other processes": lambda: os.kill(os.getppid(), 0),
         "open a socket": lambda: socket.socket().close(),
@@ -45,8 +47,8 @@ def refusal(cause: str) -> UserError:
     return UserError(
         f"This machine cannot confine student code: {cause}.\n"
         f"Run the same command in a container:\n\n    {_container_command()}\n\n"
-        "Or, only for code that you trust, add --trusted. It keeps the separate process and the time limits,\n"
-        "but lets the code read and change your files."
+        "Or, only for code that you trust, add --trusted. It keeps the separate process and the time\n"
+        "limits, but lets the code read and change your files."
     )
 
 

@@ -50,7 +50,8 @@ class Session:
         self._memory.impose(self._limits.memory_mb)
         self._interpreter.seeds.plant(0)
         skipped = self._loader.load(self._guard, self._limits.load_seconds, killed)
-        self._link.send(wire.Loaded(tuple(replace(each, cause=self._clean(each.cause)) for each in skipped)))
+        self._skipped = tuple(replace(each, cause=self._clean(each.cause)) for each in skipped)
+        self._link.send(wire.Loaded(self._skipped))
         # NumPy keeps its error handling and print options in context variables.
         self._context = contextvars.copy_context()
         self._filters = list(warnings.filters)
@@ -162,14 +163,16 @@ class Session:
         if isinstance(error, Unsendable):
             return Outcome("output_limit", message=str(error))
         needs = self._loader.explain(error)
+        if isinstance(error, Unavailable):
+            where = error.frames
+            places = {(frame.file, frame.line) for frame in where}
+            needs = next((each for each in self._skipped if (each.file, each.line) in places), None)
         absent = error.name if isinstance(error, ImportError) else needs and needs.module
         for name in (*call.forbid, *self._interpreter.unreadable):
             if absent and covers(name, absent):
                 return Outcome("forbidden", name=name, frames=where, needs=needs)
         if isinstance(error, Unavailable):
-            return Outcome(
-                error.status, name=error.name, message=error.message, frames=error.frames, needs=needs
-            )
+            return Outcome(error.status, name=error.name, message=error.message, frames=where)
         try:
             message = "\n".join(filter(None, (str(error), wording.hint(error))))
         except BaseException:

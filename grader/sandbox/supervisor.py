@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from grader.errors import GraderError
+from grader.errors import GraderError, UserError
 from grader.sandbox import scratch, wire
 from grader.sandbox.jail import Jail
 from grader.sandbox.library import PRIVATE, find_library, heavy
@@ -39,6 +39,8 @@ class Sandbox:
     """
 
     def __init__(self, trusted: bool = False) -> None:
+        if sys.platform == "win32":
+            raise UserError("On Windows the grader runs in WSL: `wsl --install`, then install it there.")
         self.trusted = trusted
         self._checked = trusted
         self._owner = os.getpid()
@@ -102,16 +104,9 @@ class Sandbox:
             raise refusal("; ".join(reply.problems))
         self._checked = True
 
-    def preload(
-        self,
-        imports: Iterable[str],
-        hide: Sequence[Path] = (),
-        forbid: Sequence[str] = (),
-        unreadable: Sequence[str] = (),
-    ) -> None:
-        """Pay now for heavy imports. Workers gain from it if their other arguments are the same."""
-        program = Program({}, frozenset(), frozenset(heavy(imports, unreadable)))
-        with self.worker(program, Limits(), hide, forbid, unreadable) as worker:
+    def preload(self, imports: Iterable[str]) -> None:
+        """Pay now for the heavy imports of a program, which its worker would otherwise wait for."""
+        with self.worker(Program({}, frozenset(), frozenset(heavy(imports, ()))), Limits()) as worker:
             worker.load()
 
     @contextmanager
@@ -133,7 +128,8 @@ class Sandbox:
         self.ready()
         key = (tuple(forbid), tuple(unreadable))
         if key not in self._rules:
-            packages = tuple(sorted(set(unreadable)))
+            # The worker itself needs NumPy, so its functions can only be watched.
+            packages = tuple(sorted(set(unreadable) - {"numpy"}))
             self._rules[key] = wire.Rules(
                 tuple(sorted(set(forbid))), packages, self._library.hidden(packages)
             )
@@ -151,7 +147,7 @@ class Sandbox:
             self._jails[rules.hidden] = Jail(path, self._library, hidden)
         layers: tuple[wire.Layer, ...] = heavy(program.imports, rules.unreadable)
         if rules != wire.Rules():
-            layers = (rules, *layers)
+            layers = (*layers, rules)
         return Process(self._launch, self._failure, layers, self._jails[rules.hidden], program)
 
     def _launch(self, descriptors: Sequence[int]) -> None:

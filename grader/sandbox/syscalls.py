@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import struct
+from contextlib import suppress
 
 import pyseccomp as seccomp
 from pyseccomp import EQ, MASKED_EQ, Arg
@@ -40,6 +41,9 @@ _SELF = 0x5E1F5E1F
 
 def compile_filter() -> bytes:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    # A search tree, which the kernel checks and loads faster than a list. Older libseccomp has none.
+    with suppress(OSError):
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
     for name in _ALLOWED.split():
         rules.add_rule(seccomp.ALLOW, name)
     for name, code in _REFUSED.items():

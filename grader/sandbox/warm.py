@@ -5,6 +5,8 @@ descriptors: the lease, which names the layers wanted and whose end is the worke
 worker talks through. Each layer is a further warm process, forked when first asked for and then kept.
 """
 
+import _thread
+import ctypes
 import gc
 import os
 import select
@@ -21,6 +23,9 @@ import msgspec
 from grader.sandbox import runner, scratch, wire
 from grader.sandbox.interpreter import Interpreter
 from grader.sandbox.library import Library
+from grader.sandbox.rehearsal import rehearse
+
+_LIBC_FORK = ctypes.PyDLL(None).fork
 
 
 class Server:
@@ -37,6 +42,7 @@ class Server:
         self._events.register(control, select.POLLIN)
 
     def serve(self) -> None:
+        rehearse(self._interpreter)
         # Otherwise a worker's first collection would write to, and so copy, every page of objects.
         gc.freeze()
         try:
@@ -65,7 +71,7 @@ class Server:
             lease.close()
         else:
             lease.recv(1 << 16)
-            pid = self._fork(descriptors[:1], lambda: runner.work(self._interpreter, *descriptors[1:]))
+            pid = self._spawn(descriptors[:1], lambda: runner.work(self._interpreter, *descriptors[1:]))
             self._workers[lease.fileno()] = lease, pid
             self._events.register(lease, select.POLLIN)
         for descriptor in descriptors[1:]:
@@ -81,14 +87,14 @@ class Server:
                 self._interpreter.add(layer)
                 Server(theirs, self._interpreter, parent, self._depth + 1).serve()
 
-            self._layers[layer] = ours, self._fork([*descriptors, ours.fileno()], serve_layer)
+            self._layers[layer] = ours, self._spawn([*descriptors, ours.fileno()], serve_layer)
             theirs.close()
         # If that process has died, the supervisor finds its descriptors closed and reports it.
         with suppress(OSError):
             socket.send_fds(self._layers[layer][0], [b"."], descriptors)
 
-    def _fork(self, unwanted: list[int], job: Callable[[], None]) -> int:
-        if pid := os.fork():
+    def _spawn(self, unwanted: list[int], job: Callable[[], None]) -> int:
+        if pid := _fork():
             return pid
         try:
             layers = [control.fileno() for control, _ in self._layers.values()]
@@ -110,6 +116,14 @@ class Server:
         exit_code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         with lease, suppress(OSError):
             lease.send(b"%d" % exit_code)
+
+
+def _fork() -> int:
+    """Where no other thread could hold a lock, skip Python's repairs after a fork: they copy 200 pages."""
+    pid: int = os.fork() if _thread._count() else _LIBC_FORK()
+    if pid < 0:
+        raise OSError("no further process can be started")
+    return pid
 
 
 def main() -> NoReturn:

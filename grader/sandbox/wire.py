@@ -59,6 +59,8 @@ class Started(Message, frozen=True):
     pid: int
     # Why it could not confine itself.
     problem: str = ""
+    # It will ask for the modules that it imports.
+    jailed: bool = False
 
 
 class Probed(Message, frozen=True):
@@ -101,14 +103,17 @@ IMPORT_STEP = -1
 # After these a worker is replaced: its state can no longer be relied on.
 FINAL = ("time_limit", "memory_limit", "output_limit", "crashed")
 
-# Tells a worker that it has slept for too long.
-WAKE_UP = signal.SIGXCPU
+# Tells a worker that it has slept for too long. Windows has neither signal, and must get as far as a refusal.
+WAKE_UP = getattr(signal, "SIGXCPU", 0)
 # On this signal a worker writes where it is to its log and dies, even from inside C code.
-LAST_WORDS = signal.SIGUSR1
+LAST_WORDS = getattr(signal, "SIGUSR1", 0)
 
 # A byte of structure can become some 70 bytes of Python objects; a byte of array data stays a byte.
 MAX_STRUCTURE = 2 << 20
 MAX_ARRAYS = 16 << 20
+
+# Less than any system's pipe holds.
+PIPE_ROOM = 8192
 
 _MARK = b"\xc1LRG"
 _HEADER = struct.Struct("<4sII")

@@ -70,8 +70,11 @@ class Worker:
     def _own_failures(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
-            raise GraderError(f"The sandbox failed: {error}") from error
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise GraderError(f"The sandbox failed: {error}") from error
+            raise
 
     def _provide_pandas(self, calls: Iterable[Call]) -> None:
         """Inputs in pandas' containers must not cost an import out of the student's time."""

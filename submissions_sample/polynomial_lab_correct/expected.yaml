@@ -1,0 +1,5 @@
+rubric: polynomial_lab
+about: A right solution.
+score: 100
+mistakes: []
+verdicts: {}

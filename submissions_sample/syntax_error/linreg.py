@@ -1,0 +1,37 @@
+import numpy as np
+
+
+def add_ones(X):
+    return np.hstack([np.ones((X.shape[0], 1)), X])
+
+
+def predict(X, w):
+    return add_ones(X) @ w
+
+
+def cost(X, y, w):
+    err = predict(X, w) - y
+    return 0.5 * np.sum(err ** 2
+
+
+def fit(X, y, alpha, iterations):
+    A = add_ones(X)
+    n, d = A.shape
+    w = np.zeros(d)
+    for epoch in range(iterations):
+        for i in range(n):
+            err = np.dot(w, A[i]) - y[i]
+            w = w - alpha * err * A[i]
+    return w
+
+
+def fit_normal(X, y):
+    A = add_ones(X)
+    return np.linalg.inv(A.T @ A) @ A.T @ y
+
+
+def fit_ridge(X, y, lam):
+    A = add_ones(X)
+    I = np.eye(A.shape[1])
+    I[0, 0] = 0
+    return np.linalg.inv(A.T @ A + lam * I) @ A.T @ y

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from grader.cli import options
+
 
 @click.command("bundle")
 @click.argument("rubric")
@@ -34,6 +36,7 @@ def command(rubric: str, out: Path) -> None:
         from grader.storage import write_atomically
 
         loaded = load_rubric(rubric)
+        options.spare_inputs(out, loaded.sources)
         findings = audit(Lab(loaded, sandbox), sandbox).findings
     if findings:
         click.echo(

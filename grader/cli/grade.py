@@ -37,7 +37,10 @@ def command(rubric: str, submission: Path, json_file: Path | None, trusted: bool
         from grader.submission.upload import read_upload
 
         loaded = load_rubric(rubric)
-        upload = read_upload(options.local_or_sample(submission))
+        submission = options.local_or_sample(submission)
+        upload = read_upload(submission)
+        if json_file:
+            options.spare_inputs(json_file, [submission, *loaded.sources])
         lab = Lab(loaded, sandbox)
         sandbox.ready()
         report = grade(lab, upload, sandbox)

@@ -58,6 +58,7 @@ def test_a_local_folder_wins_over_the_shipped_sample(grader, tmp_path):
         (["grade", "sgd_lba", SAMPLE], "sgd_lab"),
         (["grade", "sgd_lab", "nowhere\x1b[2J"], "nowhere"),
         (["grade", "sgd_lab", SAMPLE, "--json", "."], "is a directory"),
+        (["grade", "sgd_lab", "a_file", "--json", "./a_file"], "one of this command's inputs"),
         (
             ["grade", "sgd_lab", SAMPLE, "--json", "a_file/deeper/results.json"],
             "a_file/deeper: Not a directory",

@@ -14,8 +14,9 @@ from grader.errors import UserError
 from grader.submission.listing import LITTER_FOLDERS
 from grader.submission.upload import entries
 
-# Each has `claims(path)`, and `read(files, wanted)`, which gives None if the layout is not its own after all.
-PLATFORMS = {"Gradescope": gradescope, "Moodle": moodle, "Blackboard": blackboard, "Canvas": canvas}
+# Those that say in a file's name whose it is. Each has `claims(path)`, and `read(files, wanted)`, which may
+# give None if the layout is not its own after all.
+PLATFORMS = {"Moodle": moodle, "Blackboard": blackboard, "Canvas": canvas}
 PLAIN = "plain"
 LITTER_FILES = frozenset({"Thumbs.db", "desktop.ini", ".DS_Store"})
 
@@ -38,7 +39,7 @@ def open_download(path: Path, wanted: Collection[str], out: Path, force_plain: b
         files = [(name, each) for each in found if not _is_ignored(name := spelled(each), ours)]
         levels = list(_levels(files))
         for prefix in [] if force_plain else levels:
-            if recognised := _recognise(_inside(files, prefix), wanted):
+            if recognised := _recognise(_inside(files, prefix), wanted, path):
                 layout, export = recognised
                 break
         else:
@@ -85,7 +86,9 @@ def _levels(files: list[File]) -> Iterator[str]:
         prefix += tops[0]
 
 
-def _recognise(files: list[File], wanted: Collection[str]) -> tuple[str, Export] | None:
+def _recognise(files: list[File], wanted: Collection[str], source: Path) -> tuple[str, Export] | None:
+    if export := gradescope.read(files, source):
+        return "Gradescope", export
     tops = _tops(files)
     for name, platform in PLATFORMS.items():
         claimed = {path.partition("/")[0] for path, _ in files if platform.claims(path)}

@@ -51,15 +51,22 @@ def listed_students(table: Table) -> dict[int, Student]:
             f"{table.name}: the header needs a column called id, email or name. "
             f"It has {', '.join(map(repr, table.header[:20]))}."
         )
-    rows: dict[Student, int] = {}
+    students: dict[int, Student] = {}
+    first: dict[tuple[str, ...], int] = {}
     for position, row in enumerate(table.rows):
         email, name, given, family, group = ("" if column is None else row[column] for column in columns)
         name = f"{given} {family}" if given and family else name or given or family
         identifiers = tuple(row[column] for column in ids)
         known_as = next(filter(None, (*identifiers, email, name)), "")
         if any(map(str.isalnum, known_as)) and fold(known_as) not in NOBODY:
-            rows.setdefault(Student(known_as, name, email, identifiers, group), position)
-    return {position: student for student, position in rows.items()}
+            student = Student(known_as, name, email, identifiers, group)
+            earlier = first.setdefault(student.identifiers, position)
+            if students.setdefault(earlier, student) != student:
+                raise UserError(
+                    f"{table.place(position)}: {known_as!r} is also on line {table.lines[earlier]}, "
+                    "with another name or group. Keep one of the two."
+                )
+    return students
 
 
 def seated(handins: Sequence[Handin]) -> list[Seat]:

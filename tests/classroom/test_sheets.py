@@ -6,6 +6,7 @@ import pytest
 
 from grader.classroom.decisions import read_adjustments, read_extensions
 from grader.classroom.gradebook import filled, read_gradebook, scale_factor
+from grader.classroom.roster import listed_students, read_sheet
 from grader.classroom.students import Directory, Student
 from grader.errors import UserError
 from grader.report.score import Adjustment
@@ -108,6 +109,12 @@ def test_extensions(saved, text):
 def test_unclear_extensions_are_refused(saved, text, message):
     with pytest.raises(UserError, match=message):
         read_extensions(saved(text), CLASS, LATE, whole_class=True)
+
+
+def test_a_roster_may_repeat_a_student_but_not_contradict_itself(saved):
+    assert list(listed_students(read_sheet(saved("id,name,section\n1,Ann,A\n1,Ann,B\nTotal,,\n")))) == [0]
+    with pytest.raises(UserError, match="line 3: '1' is also on line 2"):
+        listed_students(read_sheet(saved("id,name\n1,Ann\n1,Bo\n")))
 
 
 def test_adjustments(saved):

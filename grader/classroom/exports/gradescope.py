@@ -1,10 +1,14 @@
 """Gradescope's export: a folder for each submission, and submission_metadata.yml to say whose it is."""
 
 import base64
+import zipfile
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timezone
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import yaml
 from msgspec.structs import replace
@@ -15,7 +19,7 @@ from grader.errors import UserError
 from grader.rubric.policy import read_time
 
 METADATA = "submission_metadata.yml"
-MAX_METADATA_MB = 1024
+MAX_METADATA_MB = 4096
 # Nearly all of the file lies under these keys, and none of it is needed.
 UNUSED = frozenset({"history", "tests", "output", "leaderboard"})
 NESTING = {
@@ -24,14 +28,23 @@ NESTING = {
     yaml.MappingEndEvent: -1,
     yaml.SequenceEndEvent: -1,
 }
+# From a bad zip, bad YAML, or YAML of another shape.
+DAMAGE = (
+    OSError,
+    EOFError,
+    zipfile.BadZipFile,
+    zlib.error,
+    RuntimeError,
+    yaml.YAMLError,
+    ValueError,
+    AttributeError,
+    TypeError,
+)
 NEVER = datetime.min.replace(tzinfo=timezone.utc)
 
 
-def claims(path: str) -> bool:
-    return path.startswith("submission_")
-
-
-def read(files: list[File], wanted: Collection[str]) -> Export | None:
+def read(files: list[File], source: Path) -> Export | None:
+    """`source` is the folder or the zip that holds the files."""
     metadata = next((entry for path, entry in files if path == METADATA), None)
     if metadata is None:
         return None
@@ -43,16 +56,30 @@ def read(files: list[File], wanted: Collection[str]) -> Export | None:
             folder, _, inside = path.partition("/")
             folders[folder].append((inside or folder, entry))
     try:
-        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(metadata.read())
-        submissions = _value(iter(parser.get_event, None), {})
+        with _opened(source, metadata.name) as stream:
+            parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(stream)
+            submissions = _value(iter(parser.get_event, None), {})
         handins = [
             _handin(folder, details, folders.pop(folder, []))
             for folder, details in (submissions or {}).items()
             if details.get("submitters")
         ]
-    except (yaml.YAMLError, OSError, ValueError, AttributeError, TypeError, RecursionError) as error:
+    except DAMAGE as error:
         raise UserError(f"{metadata.name} is damaged. Export the submissions again.\n{error}") from None
     return Export(_latest(handins), [file for folder in folders.values() for file in folder])
+
+
+@contextmanager
+def _opened(source: Path, name: str) -> Iterator[IO[bytes]]:
+    """As a stream: with every attempt's results in it, the file can run to hundreds of megabytes."""
+    if source.is_dir():
+        with (source / name).open("rb") as file:
+            yield file
+    else:
+        with zipfile.ZipFile(source) as archive:
+            member = next(each for each in archive.namelist() if each.replace("\\", "/") == name)
+            with archive.open(member) as stream:
+                yield stream
 
 
 def _value(events: Iterator[yaml.Event], anchors: dict[str | None, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""Where and why one submission goes wrong, for a TA."""

@@ -1,0 +1,70 @@
+"""Why the diagnosis is to be believed: the student's numbers beside those that the mistake predicts."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from grader.debug.inquiry import Study
+from grader.debug.parts import Part, Table
+from grader.debug.simpler import counts
+from grader.debug.trials import has_one_answer
+from grader.judging import expected
+from grader.judging.answers import Answer
+from grader.judging.cases import Case
+from grader.judging.departures import recipe_of, swapped
+from grader.judging.wording import quantity_text, value_text
+from reference.recipe import Recipe
+
+_MOST_RUNS = 4
+
+
+def evidence(study: Study) -> list[Part]:
+    """One row for each run that is wrong: the check's own, then the probes."""
+    trial, mistakes = study.trials[-1], study.finding.mistakes
+    mistaken = recipe_of(study.recipe.conventions, mistakes)
+    runs = [*([(trial.case, trial.answer)] if trial.answer and study.probes else []), *study.probes]
+    rows: list[list[str]] = []
+    unexplained = set()
+    for case, answer in swapped(runs, mistakes):
+        with suppress(expected.Undecidable):
+            if len(rows) < _MOST_RUNS and (wrong := expected.mismatch(case, answer, study.recipe)):
+                predicted, fits = _prediction(case, answer, mistaken, wrong.quantity)
+                unexplained |= set() if fits else {len(rows)}
+                rows.append([_run_text(case, case is trial.case), *_cells(wrong, predicted)])
+    if not rows:
+        return []
+    return [
+        f"The diagnosis reproduces {len(rows) - len(unexplained)} of these {len(rows)} wrong answers.",
+        Table(("run", "", "student", "diagnosis", "expected"), rows, unexplained),
+    ]
+
+
+def _prediction(case: Case, answer: Answer, mistaken: Recipe, quantity: str) -> tuple[Any, bool]:
+    """What the mistake gives, and whether the student's answer is that."""
+    fits = expected.explains(mistaken, [(case, answer)], [quantity])
+    # Where a recipe allows several answers, one that fits is its own example.
+    is_free = mistaken.stops_anywhere or not has_one_answer(case, mistaken)
+    return (answer if fits and is_free else expected.plain(case, mistaken).values)[quantity], fits
+
+
+def _cells(wrong: expected.Mismatch, predicted: Any) -> list[str]:
+    """Of arrays with one shape, the entry in which the student is farthest off."""
+    name, values = (
+        quantity_text(wrong.quantity),
+        [wrong.actual, predicted, wrong.expected.values[wrong.quantity]],
+    )
+    if all(
+        isinstance(each, np.ndarray) and each.size and each.shape == np.shape(values[2]) for each in values
+    ):
+        gaps = np.where(np.isnan(values[2]), -1, np.abs(values[0] - values[2]))
+        index = tuple(map(int, np.unravel_index(np.argmax(gaps), gaps.shape)))
+        name, values = f"{name}{list(index) or ''}", [float(each[index]) for each in values]
+    return [name, *map(value_text, values)]
+
+
+def _run_text(case: Case, is_the_check: bool) -> str:
+    """Such as: probe 5×2, iterations=3"""
+    shape = " {}×{}".format(*case.inputs["X"].shape) if case.data else ""
+    sizes = [f"{name}={count}" for name, count in counts(case).items()]
+    return "the check" if is_the_check else ", ".join([f"probe{shape}", *sizes])

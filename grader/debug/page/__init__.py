@@ -1,0 +1,1 @@
+"""The debugger's findings as one self-contained HTML page."""

@@ -1,0 +1,72 @@
+"""The student's source as highlighted lines."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped]
+from pygments.token import Comment, Keyword, Name, Number, Operator, String  # type: ignore[import-untyped]
+
+from grader.debug.inquiry import Study
+from grader.report.text import printable
+from grader.submission.prepare import Submission
+
+# Highlighting takes about a second for each 300,000 characters. A longer file is shown plain.
+_MOST_HIGHLIGHTED = 60_000
+_MOST_LINES = 5000
+_KINDS = (
+    (Comment, "comment"),
+    (String, "string"),
+    (Number, "number"),
+    (Keyword, "keyword"),
+    (Operator.Word, "keyword"),
+    (Name.Function, "name"),
+    (Name.Class, "name"),
+    (Name.Builtin, "builtin"),
+)
+
+
+class Line(NamedTuple):
+    # As the student counts it: in a notebook, within its cell.
+    number: int
+    # The position of the notebook's cell that starts here.
+    cell: int | None
+    # Pieces of text, each with its CSS class.
+    tokens: list[tuple[str, str]]
+    # An exception or a limit passed through it.
+    is_blamed: bool
+
+
+class Listing(NamedTuple):
+    file: str
+    lines: list[Line]
+    left_out: int
+
+
+def listings(submission: Submission, studies: Sequence[Study]) -> list[Listing]:
+    frames = [frame for study in studies for trial in study.trials for frame in trial.outcome.frames]
+    return [
+        _listing(file, submission, {frame.line for frame in frames if frame.file == file})
+        for file in submission.sources
+    ]
+
+
+def _listing(file: str, submission: Submission, blamed: Collection[int]) -> Listing:
+    every = submission.sources[file].rstrip().split("\n")
+    cells = dict(submission.program.modules[file].cells)
+    lines, number = [], 0
+    for index, tokens in enumerate(_highlighted(printable("\n".join(every[:_MOST_LINES]))), 1):
+        number = 1 if index in cells else number + 1
+        lines.append(Line(number, cells.get(index), tokens, index in blamed))
+    return Listing(file, lines, len(every[_MOST_LINES:]))
+
+
+def _highlighted(text: str) -> list[list[tuple[str, str]]]:
+    if len(text) > _MOST_HIGHLIGHTED:
+        return [[("", line)] for line in text.split("\n")]
+    lines: list[list[tuple[str, str]]] = [[]]
+    for _, token, piece in PythonLexer().get_tokens_unprocessed(text + "\n"):
+        kind = next((name for family, name in _KINDS if token in family), "")
+        first, *rest = piece.split("\n")
+        lines[-1].append((kind, first))
+        lines += [[(kind, each)] for each in rest]
+    return lines[:-1]

@@ -1,0 +1,111 @@
+"""One run of the debugger: get the submission, study it, and give the TA what they asked for."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct, structs
+from rich.console import Console
+from rich.text import Text
+
+from grader.debug import terminal
+from grader.debug.inquiry import Inquiry, Study, check_id, inquire, observant
+from grader.debug.script import refuse_hidden, reproduction
+from grader.debug.stepping import first_call, step_through
+from grader.debug.watch import versions
+from grader.errors import UserError
+from grader.judging.lab import Lab
+from grader.report.text import printable
+from grader.rubric.model import Rubric
+from grader.sandbox.supervisor import Sandbox
+from grader.storage import write_atomically
+from grader.submission.upload import Upload, read_upload
+
+
+class Request(Struct, frozen=True):
+    # The submission or, with a `student`, the output folder of their class.
+    source: Path
+    student: str | None
+    check: str | None
+    html: Path | None
+    script: Path | None
+    pdb: bool
+    watch: bool
+
+
+def debug(rubric: Rubric, request: Request, sandbox: Sandbox) -> None:
+    if request.check is not None:
+        request = structs.replace(request, check=check_id(rubric, request.check))
+        if request.script:
+            refuse_hidden(next(each for each in rubric.checks if each.id == request.check))
+    console = Console()
+    if not request.watch:
+        upload = _upload(request)
+        _look(observant(rubric, sandbox), upload, request, sandbox, console)
+        return
+    lab = observant(rubric, sandbox)
+    sandbox.ready()
+    with suppress(KeyboardInterrupt):
+        for upload in versions(request.source, request.script.name if request.script else ""):
+            console.clear()
+            try:
+                _look(lab, upload, request, sandbox, console)
+            except UserError as error:
+                _say(f"{error}", console)
+            _say(f"\nGraded at {time.strftime('%X')}. Watching {request.source}; Ctrl-C stops.", console)
+
+
+def _upload(request: Request) -> Upload:
+    if request.student is None:
+        return read_upload(request.source)
+    from grader.classroom.lookup import find_upload
+
+    return find_upload(request.source, request.student)
+
+
+def _look(lab: Lab, upload: Upload, request: Request, sandbox: Sandbox, console: Console) -> None:
+    with inquire(lab, upload, sandbox, hide=[request.source.resolve()] if request.student else []) as inquiry:
+        for target in filter(None, (request.html, request.script)):
+            _spare_inputs(target, request, inquiry, upload)
+        studies = inquiry.studies(request.check)
+        stepped = first_call(studies) if request.pdb else None
+        # Only the check that is stepped through should stand above pdb's prompt.
+        terminal.show(
+            inquiry, [stepped] if stepped else studies, console, named=bool(stepped or request.check)
+        )
+        _write(inquiry, studies, request, console)
+        if stepped:
+            step_through(inquiry, stepped)
+        elif request.pdb:
+            _say("There is no failing call to step through. --check can name one that passes.", console)
+
+
+def _spare_inputs(target: Path, request: Request, inquiry: Inquiry, upload: Upload) -> None:
+    if not target.is_file():
+        return
+    inputs = [each for each in (request.source, *inquiry.rubric.sources) if each.exists()]
+    graded = [data for name, data in upload.files.items() if name.endswith(tuple(inquiry.submission.sources))]
+    if any(map(target.samefile, inputs)) or target.read_bytes() in graded:
+        raise UserError(f"{target} is part of the submission or the rubric. Give another name to write to.")
+
+
+def _write(inquiry: Inquiry, studies: Sequence[Study], request: Request, console: Console) -> None:
+    if request.html:
+        from grader.debug.page.render import render
+
+        _save(request.html, render(inquiry, studies, request.student or request.source.resolve().name))
+        _say(f"Wrote {request.html}. It is for staff: it may show hidden checks.", console)
+    if request.script:
+        study, script = reproduction(inquiry, studies)
+        _save(request.script, script)
+        _say(f"Wrote {request.script}, which repeats {study.result.id!r}. The student may have it.", console)
+
+
+def _save(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+
+
+def _say(text: str, console: Console) -> None:
+    console.print(Text(printable(text)), soft_wrap=True)

@@ -71,17 +71,22 @@ def report(examination: Examination) -> Report:
     narrator = Narrator(rubric, attempt.submission)
     results = {name: narrator.result(finding, scores[name]) for name, finding in examination.findings.items()}
     checks = tuple(results[check.id] for check in rubric.checks)
-    notes = [f"Skipped {skipped_text(each, attempt.submission)}" for each in attempt.skipped[:_MOST_NOTES]]
-    if len(attempt.skipped) > _MOST_NOTES:
-        notes.append(f"{len(attempt.skipped) - _MOST_NOTES} more statements were skipped.")
     return Report(
         rubric.title,
         checks,
         advice=_advice(examination, [check for check in checks if check.visibility == "visible"]),
-        notes=(*attempt.submission.notes, *notes),
+        notes=(*attempt.submission.notes, *_skipped(attempt)),
         ambiguous=attempt.submission.ambiguous,
         standing=examination.standing,
     )
+
+
+def _skipped(attempt: Attempt) -> list[str]:
+    """The statements that failed on their own, and a count of the rest."""
+    told = [each for each in attempt.skipped if not each.follows][:_MOST_NOTES]
+    notes = [f"Skipped {skipped_text(each, attempt.submission)}" for each in told]
+    rest = len(attempt.skipped) - len(told)
+    return notes + [f"Skipped {rest} more top-level statement{'s' * (rest > 1)}."] * bool(rest)
 
 
 def _advice(examination: Examination, visible: list[CheckResult]) -> str:
@@ -94,7 +99,7 @@ def _advice(examination: Examination, visible: list[CheckResult]) -> str:
     of_tasks = [
         check for check in visible if examination.findings[check.id].check.task and check.verdict != "skipped"
     ]
-    if all("not_implemented" in check.mistakes for check in of_tasks):
+    if of_tasks and all("not_implemented" in check.mistakes for check in of_tasks):
         return "This is the untouched starter: no function is written yet. Did you submit the right file?"
     first = failing[0]
     told = examination.findings[first.id].check.feedback != "verdict"

@@ -45,7 +45,9 @@ def pose(inputs: Inputs, recipe: Recipe, test: bool = False) -> Problem:
     A = matrix(inputs, recipe, test)
     scale = recipe.penalty_sign * recipe.penalty_factor.of(A) / recipe.data_factor.of(A)
     y = inputs.get("y_test" if test else "y", np.zeros(len(A)))
-    conventions = replace(recipe.conventions, intercept="in_x") if recipe.first_exempt else recipe.conventions
+    conventions = (
+        replace(recipe.conventions, intercept=recipe.exempt) if recipe.exempt else recipe.conventions
+    )
     return Problem(A, y, conventions, scale * inputs.get("lam", 0))
 
 
@@ -54,8 +56,14 @@ def joined(values: Inputs, weights: str, bias: str) -> Array:
     return np.append(values.get(bias, []), values[weights])
 
 
-def step_factor(problem: Problem, recipe: Recipe) -> float:
-    return recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
+def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> float:
+    """What the recipe multiplies the lab's gradient by."""
+    factor = recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
+    n, kept = len(problem.y), max(len(problem.y[slice(*recipe.rows)]), 1)
+    if batch_size < n:
+        return factor
+    # Whoever leaves out a row by accident still divides by n.
+    return factor * gradient_multiplier(recipe.conventions, n) / gradient_multiplier(recipe.conventions, kept)
 
 
 def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] | None = None) -> Model:
@@ -66,8 +74,7 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     if method == "lasso":
         return Model(problem, lasso(problem))
     if method not in DESCENTS or recipe.closed_form:
-        kept = slice(*recipe.rows)
-        return Model(problem, closed_form(replace(problem, A=problem.A[kept], y=problem.y[kept]), recipe))
+        return Model(problem, closed_form(problem, recipe))
 
     n, size = len(problem.y), _batch_size(method, inputs, recipe)
     if visits is None:
@@ -76,21 +83,13 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     if recipe.unpaired:
         # Row i·n + j pairs the features of row i with the target of row j.
         visited = replace(problem, A=np.repeat(problem.A, n, axis=0), y=np.tile(problem.y, n))
-    alpha = inputs["alpha"] * step_factor(problem, recipe)
     if recipe.rows != (None, None) or recipe.reversed_rows:
-        visits = (
-            rows[..., slice(*recipe.rows)][..., :: -1 if recipe.reversed_rows else 1] for rows in visits
-        )
-        if size == n:
-            # Whoever skips a row by accident still divides by n.
-            kept_rows = len(problem.y[slice(*recipe.rows)])
-            alpha *= gradient_multiplier(recipe.conventions, n) / gradient_multiplier(
-                recipe.conventions, kept_rows
-            )
+        direction = -1 if recipe.reversed_rows else 1
+        visits = (rows[..., slice(*recipe.rows)][..., ::direction] for rows in visits)
     start = _start(inputs, recipe, problem.A.shape[1])
     run = descend(
         visited,
-        alpha,
+        inputs["alpha"] * step_factor(problem, recipe, size),
         _iterations(inputs, recipe),
         batch_size=size,
         start=start,

@@ -108,7 +108,7 @@ def _quantity(name: str, problem: Problem, model: Model, recipe: Recipe) -> Any:
         case "rmse":
             return _rmse(problem, reported, recipe)
         case "gradient" | "bias_gradient":
-            slope = step_factor(problem, recipe) * gradient(problem, w, slice(*recipe.rows))
+            slope = step_factor(problem, recipe, len(problem.y)) * gradient(problem, w, slice(*recipe.rows))
             return slope[first:] if name == "gradient" else slope[0]
         case "iterations_run":
             return model.run.iterations if model.run else 0

@@ -110,7 +110,7 @@ def gradient(problem: Problem, w: Array, rows: Rows = ALL_ROWS) -> Array:
     """∇J = 2c Σ rᵢxᵢ + λI*w, summed over the given rows."""
     A = problem.A[rows]
     r = predict(A, w) - problem.y[rows]
-    slope: Array = gradient_multiplier(problem.conventions, A.shape[-2]) * np.vecmat(r, A)
+    slope: Array = gradient_multiplier(problem.conventions, A.shape[-2] or 1) * np.vecmat(r, A)
     return slope + penalty_gradient(problem, w) if problem.lam else slope
 
 

@@ -77,8 +77,8 @@ class Recipe(NamedTuple):
 
     penalty_factor: Factor = ONE
     penalty_sign: int = 1
-    # Takes the first column of X for the intercept, in a lab that has none.
-    first_exempt: bool = False
+    # Spares this weight the penalty, wherever the intercept is.
+    exempt: Literal["", "first", "last"] = ""
 
     aliased: bool = False
     swapped: tuple[str, ...] = ()

@@ -61,7 +61,7 @@ checks:
     data: [line, plane]
     points: 7
   vectorized:
-    title: "gradient: no Python loop over the rows"
+    title: "gradient: right with no Python loop over the rows"
     task: gradient
     data: plane
     demands: [no_row_loop, no_square_matrix]
@@ -74,7 +74,7 @@ checks:
     with: {alpha: 0.03, iterations: [1, 2, 5]}
     points: 12
   start_unchanged:
-    title: "gradient_descent: leaves its arguments as they were"
+    title: "gradient_descent: right steps, with its arguments left as they were"
     task: descent
     data: line
     with: {alpha: 0.05, iterations: 3}

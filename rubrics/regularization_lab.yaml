@@ -38,14 +38,17 @@ tasks:
   by_degree:
     method: holdout
     conventions: {cost: mean}
+    about: Fit a polynomial of each degree. The best degree is the one with the least test error.
     call: train_errors, test_errors, best = choose_degree(X, y, X_test, y_test, degrees)
   by_lambda:
     method: holdout
     conventions: {cost: mean}
+    about: Fit a ridge polynomial with each penalty. The best is the one with the least test error.
     call: train_errors, test_errors, best = choose_lambda(X, y, X_test, y_test, degree, lams)
   folds:
     method: cross_validation
     conventions: {cost: mean}
+    about: For each penalty, the mean error of a ridge polynomial over folds of consecutive rows.
     call: test_errors = cross_validate(X, y, degree, lams, folds)
 
 checks:
@@ -56,11 +59,12 @@ checks:
     with: {alpha: 0.1, iterations: [1, 3]}
     points: 12
   sgd_converges:
-    title: "fit_sgd: ends near the least cost"
+    title: "fit_sgd: ends near the least cost, with X and y left as they were"
     task: sgd
     data: plane
     with: {alpha: 0.01, iterations: 100}
     within: 0.05
+    demands: inputs_unchanged
     points: 4
   ridge_sgd:
     title: "fit_ridge_sgd: a penalty at every row"

@@ -19,6 +19,7 @@ data:
   line: {generate: linear, rows: 6, features: 1, noise: 0.3, seed: 11}
   plane: {generate: linear, rows: 12, features: 3, noise: 0.3, seed: 12}
   wide: {generate: linear, rows: 25, features: 5, noise: 0.5, seed: 13}
+  faint: {generate: linear, rows: 5, scale: 0.01, seed: 14}   # small costs trip any early stop
 
 # Calls are written as in the handout. Names on the right are inputs, and those on the left are judged.
 tasks:
@@ -44,11 +45,13 @@ checks:
     title: "predict: one feature and several"
     task: predict
     data: [line, plane]
+    demands: inputs_unchanged
     points: 8
   cost:
     title: "cost: one feature and several"
     task: cost
     data: [line, plane]
+    demands: inputs_unchanged
     points: 8
   toy:
     title: "fit: the handout's toy example"
@@ -63,7 +66,7 @@ checks:
     with: {alpha: 0.05, iterations: [1, 3]}
     points: 12
   inputs_unchanged:
-    title: "fit: leaves X and y as they were"
+    title: "fit: right weights, with X and y left as they were"
     task: sgd
     data: line
     with: {alpha: 0.1, iterations: 2}
@@ -73,12 +76,14 @@ checks:
     title: "fit_normal: the normal equations"
     task: normal
     data: [line, plane]
+    demands: inputs_unchanged
     points: 12
   ridge:
     title: "fit_ridge: a small and a large penalty"
     task: ridge
     data: plane
     with: {lam: [0.5, 10]}
+    demands: inputs_unchanged
     points: 12
 
   # Students see these once grades are published. Also: after_due_date, hidden.
@@ -104,8 +109,8 @@ checks:
   fit_long:
     title: "fit: a longer run"
     task: sgd
-    data: line
-    with: {alpha: 0.03, iterations: 30}
+    data: faint
+    with: {alpha: 0.1, iterations: 25}
     points: 4
     visibility: after_published
   normal_hidden:

@@ -89,9 +89,7 @@ def describe(task: Task, step: Step, works: bool) -> list[str]:
             if form in _SHAPES and "test" not in name
         ]
         sentences += [
-            f"{name} is {value} unless given."
-            for name, value in task.values.items()
-            if name not in task.forms
+            f"Take {name} = {value}." for name, value in task.values.items() if name not in task.forms
         ]
         sentences += [each[0].upper() + each[1:] + "." for each in _conventions(task)]
     return sentences

@@ -3,9 +3,10 @@
 import numpy as np
 
 from grader.judging import exceptions, expected, free_numbers, trace
+from grader.judging.answers import agrees, numeric
 from grader.judging.attempt import Attempt
 from grader.judging.cases import Case
-from grader.judging.departures import Departure, has_departures
+from grader.judging.departures import Departure, fitted_to, has_departures, recipe_of
 from grader.judging.expected import Evidence
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
@@ -21,7 +22,7 @@ class Detective:
 
     def __init__(self, lab: Lab, attempt: Attempt) -> None:
         self.lab, self.attempt = lab, attempt
-        self._known: set[tuple[str, str]] = set()
+        self._known: dict[tuple[str, str], Departure] = {}
         self._probed: dict[str, Evidence] = {}
         self._starts: dict[str, Departure | None] = {}
 
@@ -32,6 +33,8 @@ class Detective:
             return readings
         if mistake := self._evident(finding, case, outcome):
             finding.mistakes = (Departure(mistake, "", usual=False),)
+            return readings
+        if finding.verdict == "raised" and self._follows_from_degree(finding):
             return readings
         overflowed = outcome and outcome.name in ("OverflowError", "FloatingPointError")
         never_stopped = finding.verdict == "time_limit" and {"epsilon", "iterations"} <= task.forms.keys()
@@ -53,19 +56,24 @@ class Detective:
             return readings
         best = min(found.values(), key=lambda each: (not each.complete, len(each.departures)))
         finding.mistakes, finding.explained, finding.rival = best
-        self._known |= {each.key for each in best.departures}
+        self._known |= {each.key: each for each in best.departures}
         return [reading for reading in readings if found.get(task.readings[reading]) == best]
 
     def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
         """A mistake that shows without a probe."""
         called = {name for step in case.call.steps if step.action == "call" for name in step.names}
-        if finding.verdict in ("wrong", "raised") and called & self.attempt.submission.blank:
+        placeholder = finding.verdict == "raised" or (finding.wrong and _is_placeholder(finding.wrong))
+        if placeholder and called & self.attempt.submission.blank:
             return "not_implemented"
         if outcome is None or outcome.status != "raised" or outcome.needs:
             return ""
         if exceptions.is_singular(outcome) and expected.has_many_solutions(case, finding.recipe):
             return "singular_inverse"
-        if "w" in case.task.forms and finding.recipe.conventions.intercept in ("first", "last"):
+        if (
+            "w" in case.task.forms
+            and "degree" not in case.inputs
+            and finding.recipe.conventions.intercept in ("first", "last")
+        ):
             # X @ w with no column for the intercept. A transposed X would involve the number of rows.
             rows, weights = len(case.inputs.get("X", ())), len(case.inputs["w"])
             if exceptions.misfit_sizes(outcome) == {weights - 1, weights} and rows not in (
@@ -74,6 +82,18 @@ class Detective:
             ):
                 return "intercept_missing"
         return exceptions.mistake_of(outcome)
+
+    def _follows_from_degree(self, finding: Finding) -> bool:
+        """Our weights do not fit a model that is known to be a degree off. Is it right on weights that do?"""
+        slips = [each for each in self._known.values() if each.id == "degree_off_by_one"][:1]
+        cases = self.lab.plans[finding.check.id].cases
+        fitted = [fitted_to(case, slips) for case in cases]
+        if fitted == cases:
+            return False
+        answers = self.attempt.answers(fitted)
+        if expected.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(cases)):
+            finding.mistakes, finding.explained, finding.answered = tuple(slips), True, answers
+        return finding.explained
 
     def _by_elimination(self, finding: Finding, case: Case, probed: Evidence) -> str:
         wrong = finding.wrong
@@ -114,3 +134,12 @@ def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Rec
         and np.ndim(right) < 2
         and {*actual.shape} <= sides
     )
+
+
+def _is_placeholder(wrong: expected.Mismatch) -> bool:
+    """Whether an answer is what a starter returns: nothing, one number throughout, or an input."""
+    actual = wrong.actual
+    if not isinstance(actual, np.ndarray):
+        return not (isinstance(actual, str) and actual)
+    inputs = (numeric(each.value) for each in wrong.case.call.inputs.values())
+    return len(np.unique(actual)) < 2 or any(agrees(actual, each, 0) for each in inputs)

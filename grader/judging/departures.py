@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, get_args
 
-from grader.judging.expected import COSTS, Evidence, must_shuffle
+import numpy as np
+
+from grader.judging.cases import Case
+from grader.judging.expected import COSTS, Evidence, must_shuffle, remembered
 from grader.rubric.model import Task
 from reference.conventions import Conventions, Penalty
 from reference.fitting import DESCENTS
@@ -40,7 +43,7 @@ FACTORS = {
     "step_factor": ("gradient_scale", "a gradient, and so a step, that is {} times the lab's"),
     "penalty_factor": ("penalty_scale", "a λ that is {} times the lab's"),
     "data_factor": ("gradient_scale", "a gradient whose data term is {} times the lab's"),
-    "stop_factor": ("stopping_rule", "stopping on a measure that is {} times the lab's"),
+    "stop_factor": ("stopping_rule", "a stopping test on a quantity that is {} times the lab's"),
 }
 
 
@@ -99,6 +102,20 @@ def swapped(evidence: Evidence, combination: Sequence[Departure]) -> Evidence:
     return evidence
 
 
+def fitted_to(case: Case, departures: Sequence[Departure]) -> Case:
+    """The case with as many given weights as a model of the wrong degree has."""
+    extra = sum(dict(each.changes).get("extra_degree", 0) for each in departures)
+    given = [name for name in ("w", "start") if extra and name in case.task.forms]
+    if not given:
+        return case
+    count = len(case.inputs[given[0]]) + extra * case.inputs["X"].shape[1]
+    return remembered(
+        case,
+        ("weights", count),
+        lambda: case.varied(**{name: np.resize(case.inputs[name], count) for name in given}),
+    )
+
+
 def has_departures(task: Task) -> bool:
     return task.method not in ("solution", "norms", "uniqueness", "step_size", "solver_choice")
 
@@ -117,6 +134,9 @@ def of_model(task: Task, conventions: Conventions) -> list[Departure]:
     if whole_passes or (task.method == "evaluate" and {"gradient", "cost", "rmse"} & outputs.keys()):
         found.append(_departure("rows_skipped", "leaving out the last row", rows=(None, -1)))
         found.append(_departure("rows_skipped", "leaving out the first row", company=2, rows=(1, None)))
+        found.append(_departure("rows_skipped", "using the first row alone", False, 0, 1, rows=(0, 1)))
+        if task.method in DESCENTS or "gradient" in outputs:
+            found.append(_departure("rows_skipped", "using the last row alone", False, 0, 1, rows=(-1, None)))
     if {"lam", "lams"} & inputs:
         found += (
             each for each in _of_penalty(conventions) if task.method != "lasso" or each.id != "penalty_sign"
@@ -173,7 +193,7 @@ def _of_descent(task: Task, conventions: Conventions, inputs: set[str]) -> Itera
     if "start" in task.script.inputs:
         yield _departure("wrong_start", "starting from zero instead of the given weights", start=0.0)
     yield _departure("wrong_start", "starting from weights of one", start=1.0)
-    sequential = "each weight's update seeing the weights that have already moved"
+    sequential = "updating the weights one at a time, each with the new values of those before"
     yield _departure("sequential_update", sequential, sequential="each")
     if conventions.intercept != "none":
         for order in ("each_then_intercept", "intercept_then_rest", "rest_then_intercept"):
@@ -229,8 +249,11 @@ def _of_rows(task: Task, conventions: Conventions) -> Iterator[Departure]:
     yield _departure(
         "batch_instead_of_sgd", "batch gradient descent: one update from all rows together", batch="all"
     )
-    if conventions.iteration == "pass":
-        yield _departure("rows_skipped", "learning from the last row alone", False, 0, 1, rows=(-1, None))
+    if (conventions.gradient or conventions.cost).endswith("sum") and conventions.iteration == "pass":
+        # Mathematically the same as the batch, so feedback offers it as the other explanation.
+        yield _departure(
+            "stale_gradient", "errors that are worked out only once a pass", company=2, batch="all"
+        )
     if conventions.order == "fixed":
         yield _departure("row_order", "shuffling the rows", True, 1, 2, order="any")
     if must_shuffle(conventions):
@@ -247,14 +270,18 @@ def _of_rows(task: Task, conventions: Conventions) -> Iterator[Departure]:
 
 def _of_penalty(conventions: Conventions) -> Iterator[Departure]:
     yield from _scales("penalty_factor")
-    yield _departure("penalty_ignored", "no penalty at all", penalty_factor=Factor(0))
+    yield _departure("penalty_ignored", "a fit without any penalty", penalty_factor=Factor(0))
     yield _departure("penalty_sign", "a penalty that is subtracted where it should be added", penalty_sign=-1)
     if conventions.intercept != "none" and not conventions.penalize_intercept:
         yield _departure("intercept_penalized", "a penalty on the intercept too", penalize_intercept=True)
+        for end in ("first", "last"):
+            yield _departure(
+                "intercept_penalized", "sparing the wrong weight the penalty", company=2, exempt=end
+            )
     elif conventions.intercept != "none":
         yield _departure("intercept_exempt", "no penalty on the intercept", penalize_intercept=False)
     else:
-        yield _departure("intercept_exempt", "no penalty on the first weight", first_exempt=True)
+        yield _departure("intercept_exempt", "no penalty on the first weight", exempt="first")
 
 
 def of_cost(task: Task, conventions: Conventions) -> list[Departure]:
@@ -276,6 +303,27 @@ def of_cost(task: Task, conventions: Conventions) -> list[Departure]:
         _departure("cost_not_squared", "a sum of the errors themselves", company=2, loss="negated"),
         _departure("cost_not_squared", "a sum of absolute errors", loss="absolute"),
         _departure("cost_not_squared", "the square of the errors' sum", company=2, loss="squared_sum"),
+        _departure(
+            "cost_not_squared",
+            "errors that are doubled, not squared",
+            company=1,
+            loss="signed",
+            cost_factor=Factor(2),
+        ),
+        _departure(
+            "cost_not_squared",
+            "errors that are doubled, not squared",
+            company=1,
+            loss="negated",
+            cost_factor=Factor(2),
+        ),
+        _departure(
+            "cost_not_squared",
+            "the square of the errors' mean",
+            company=1,
+            loss="squared_sum",
+            cost_factor=USUAL_FACTORS["1/n"],
+        ),
         _departure("cost_not_summed", "one cost for each row", total="each"),
         _departure("cost_not_summed", "the last row's cost alone", company=2, total="last"),
         _departure("broadcast_shape", "comparing each prediction with every target", company=2, loss="outer"),

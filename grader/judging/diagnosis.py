@@ -122,24 +122,14 @@ class Diagnoser:
         return _Table(combinations, signatures[order], owners[order])
 
 
-class _Search:
+class _Search(NamedTuple):
     """One student's evidence against a diagnoser's candidates."""
 
-    def __init__(
-        self,
-        diagnoser: Diagnoser,
-        probed: Evidence,
-        failed: Evidence,
-        known: Collection[tuple[str, str]],
-        start: Start,
-    ) -> None:
-        self.diagnoser, self.probed, self.failed, self.known, self.start = (
-            diagnoser,
-            probed,
-            failed,
-            known,
-            start,
-        )
+    diagnoser: Diagnoser
+    probed: Evidence
+    failed: Evidence
+    known: Collection[tuple[str, str]]
+    start: Start
 
     def run(self, swap: Combination) -> Diagnosis | None:
         found: list[Combination] = [()]
@@ -162,10 +152,14 @@ class _Search:
         quantities = self.diagnoser.stages[stage][0]
         on_probes: list[Combination] = []
         for candidates in self.candidates(stage, bases):
-            fitting_now = [each for each in candidates if self.fits(each, self.probed, quantities, needed=1)]
+            fitting_now = [each for each in candidates if self.fits_probes(each, quantities)]
             # What the probes did not call for must be shown by the check, not merely allowed by it.
             needed = len(self.failed) if on_probes else 0
-            on_check = [each for each in fitting_now if self.fits(each, self.failed, quantities, needed)]
+            on_check = [
+                each
+                for each in fitting_now
+                if explains(self.diagnoser.recipe(each), self.failed, quantities, needed)
+            ]
             if on_check:
                 return on_check, True
             # One departure more may show only on the check, as an early stop does. Two would be a guess.
@@ -191,11 +185,18 @@ class _Search:
             if size in (1, 2) and not stage and can_start and (start := self.start()):
                 others = [each for each in pool if each.id != "wrong_start" and each.company > size]
                 yield [(start, *each) for each in _combinations(others, size - 1)]
+            if size == 2 and not stage and can_start:
+                yield [(each,) for each in free_numbers.iterations(probe, answer, diagnoser.recipe(()))]
 
-    def fits(
-        self, combination: Combination, evidence: Evidence, quantities: Sequence[str], needed: int = 0
-    ) -> bool:
-        return explains(self.diagnoser.recipe(combination), evidence, quantities, needed)
+    def fits_probes(self, combination: Combination, quantities: Sequence[str]) -> bool:
+        recipe = self.diagnoser.recipe
+        decided = expected.confirmed(recipe(combination), self.probed, quantities)
+        if not decided or len(decided) == len(self.probed):
+            return bool(decided)
+        # A loose departure, such as a shuffle, cannot be tested on the longer probes. It must not pass
+        # just for that: the short ones have to call for it.
+        without = ([other for other in combination if other is not each] for each in combination if each.rank)
+        return not any(explains(recipe(rest), decided, quantities) for rest in without)
 
     def would_fail(self, combination: Combination) -> bool:
         """Whether these departures alone would fail the check, so that naming them there is to the point."""

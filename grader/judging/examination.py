@@ -14,7 +14,7 @@ from grader.judging.answers import Answer, agrees
 from grader.judging.attempt import Attempt, answered
 from grader.judging.cases import Case
 from grader.judging.causes import MUTATION, Detective
-from grader.judging.departures import recipe_of, swapped
+from grader.judging.departures import fitted_to, recipe_of, swapped
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
 from grader.results import Standing, Visibility
@@ -82,7 +82,7 @@ class Examination:
             return Finding(check)
         if absent := self.attempt.submission.absent.get(check.task.file):
             return Finding(check, absent[0], reason=absent[1])
-        if any(self.findings[other].verdict not in ("passed", "wrong") for other in check.requires):
+        if any(self.findings[other].verdict not in ("passed", "wrong", "raised") for other in check.requires):
             return Finding(check, "skipped")
         cases = self.lab.plans[check.id].cases
         outcomes = self._outcomes[check.id] = self.attempt.run(cases)
@@ -144,7 +144,9 @@ class Examination:
     def _follow(self, finding: Finding, task: Task) -> None:
         """Tabulate a descent by iteration, and in a task's first failed check find where it goes astray."""
         case, recipe = finding.case or finding.answered[0][0], finding.recipe
-        if not trace.can_follow(case, recipe):
+        # The cost of right weights would only seem to contradict a wrongly reported one.
+        reported = finding.wrong and finding.wrong.quantity not in ("weights", "bias")
+        if reported or not trace.can_follow(case, recipe):
             return
         same = [name for name in finding.check.settings[0] if name != "iterations"]
         alike = [
@@ -174,7 +176,7 @@ class Examination:
         return [trace.point(each, answers.get(each), recipe) for each in cases]
 
     def _run_twins(self, finding: Finding, task: Task) -> None:
-        twins = self.lab.plans[finding.check.id].twins
+        twins = [fitted_to(each, finding.mistakes) for each in self.lab.plans[finding.check.id].twins]
         answers = swapped(self.attempt.answers(twins), finding.mistakes)
         kept = [
             reading

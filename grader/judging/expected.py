@@ -106,16 +106,16 @@ def is_unshuffled(evidence: Evidence, recipe: Recipe) -> bool:
         return False
     fixed = recipe._replace(conventions=replace(recipe.conventions, order="fixed"))
     stuck = fixed._replace(conventions=replace(fixed.conventions, iteration="pass"), rows=(0, 1))
-    forwards, backwards, one_row = (
-        not first_mismatch(runs, each, [trace(runs[0][0])])
-        for each in (fixed, fixed._replace(reversed_rows=True), stuck)
-    )
-    # Where both directions fit, the order makes no difference to this recipe.
-    return forwards != backwards or one_row
+    orders = (fixed, fixed._replace(reversed_rows=True), stuck)
+    if all(first_mismatch(runs, each, [trace(runs[0][0])]) for each in orders):
+        return False
+    # Under some mistakes all orders give the same.
+    traces = reachable(runs[-1][0], recipe)[1]
+    return not np.allclose(traces, traces[:, :1])
 
 
-def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (), needed: int = 0) -> bool:
-    """Whether the recipe gives these answers wherever that can be told, which must be in `needed` cases."""
+def confirmed(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = ()) -> Evidence | None:
+    """The answers that the recipe is seen to give. None if it is seen not to give one."""
     decided = []
     for case, answer in evidence:
         try:
@@ -123,9 +123,15 @@ def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (),
         except Undecidable:
             continue
         if wrong and not _both_diverged(wrong):
-            return False
+            return None
         decided += [(case, answer)] if answer and not wrong else []
-    return len(decided) >= needed and not is_unshuffled(decided, recipe)
+    return None if is_unshuffled(decided, recipe) else decided
+
+
+def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (), needed: int = 0) -> bool:
+    """Whether the recipe gives these answers wherever that can be told, which must be in `needed` cases."""
+    decided = confirmed(recipe, evidence, quantities)
+    return decided is not None and len(decided) >= needed
 
 
 def _both_diverged(wrong: Mismatch) -> bool:

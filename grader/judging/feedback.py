@@ -49,7 +49,8 @@ class Narrator:
             lines.append(wording.call_text(finding.case, values=detail == "numbers"))
         if finding.wrong and detail == "numbers" and not _unwritten(finding):
             lines.append(wording.comparison(finding.wrong))
-        if any(each.cost is not None for each in finding.table) and not _unwritten(finding):
+        telling = finding.verdict == "passed" or (finding.wrong and not _unwritten(finding))
+        if telling and any(each.cost is not None for each in finding.table):
             lines.append(
                 wording.cost_table(
                     [(each.iteration, each.cost, each.expected_cost) for each in finding.table]
@@ -79,7 +80,9 @@ class Narrator:
             for each in finding.mistakes
         ]
         if finding.rival:
-            other = " together with ".join(each.detail for each in finding.rival)
+            other = " together with ".join(
+                each.detail for each in finding.rival if each not in finding.mistakes
+            )
             causes.append((other, f"The same numbers would come from {other}; we cannot tell which it is."))
         if not finding.mistakes:
             causes.append((None, check.hint))

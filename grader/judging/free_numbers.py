@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grader.judging import expected
-from grader.judging.answers import Answer
+from grader.judging import expected, trace
+from grader.judging.answers import Answer, agrees
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, scaled
 from reference.conventions import Conventions
@@ -13,6 +13,9 @@ from reference.recipe import Factor, Recipe
 
 # Outside this range a factor is no scale that anyone meant: a constant answer is not a step of zero.
 _LEAST, _MOST = 1e-4, 1e4
+_POWERS = {"{:.4g}": 0, "{:.4g}/n": -1, "{:.4g}·n": 1, "{:.4g}/n²": -2, "{:.4g}·n²": 2}
+# What students write in place of the argument.
+_FIXED_ITERATIONS = (2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 1500)
 
 
 def start(answers: Sequence[Answer]) -> Departure | None:
@@ -26,6 +29,23 @@ def start(answers: Sequence[Answer]) -> Departure | None:
     return Departure(
         "wrong_start", "starting from other weights than the lab's", (("start", vectors),), rank=1
     )
+
+
+def iterations(probe: Case, answer: Answer, recipe: Recipe) -> list[Departure]:
+    """Numbers of iterations that reproduce an answer, for code that ignores the number it is given."""
+    if expected.is_random(probe, recipe) or recipe.conventions.history_per == "update":
+        return []
+    fitted = expected.model(trace.shortened(probe, _FIXED_ITERATIONS[-1]), recipe)
+    w = expected.weights_of(answer, fitted)
+    if w is None or not fitted.run:
+        return []
+    path = fitted.run.path
+    counts = [k for k in _FIXED_ITERATIONS if k < len(path) and agrees(w, path[k], 1e-6 * np.abs(path[k]))]
+    detail = "{} iterations, however many are asked for"
+    return [
+        Departure("iteration_count", detail.format(k), (("iterations", k),), False, rank)
+        for rank, k in enumerate(counts)
+    ]
 
 
 def factors(
@@ -43,11 +63,12 @@ def factors(
     for field in ("cost_factor", "step_factor", "penalty_factor"):
         if any(each.changes[0][0] == field for each in pool):
             value = _fitted(probe.varied(), name, answer, recipe, field)
-            for label, power in (("{:.4g}", 0), ("{:.4g}/n", -1), ("{:.4g}n", 1)) if value else ():
+            for label, power in _POWERS.items() if value else ():
                 constant = float(f"{value / len(probe.inputs['X']) ** power:.9g}")
-                # A product of two usual factors, as when a ½ is multiplied by instead of divided.
-                usual = constant in (4, 0.25)
-                found.append(scaled(field, label.format(constant), Factor(constant, n=power), usual))
+                # A product of usual factors, as when `/ 2 * n` is written for `/ (2 * n)`.
+                usual = constant in (0.25, 0.5, 1, 2, 4)
+                name_of = label.format(constant).removeprefix("1·")
+                found.append(scaled(field, name_of, Factor(constant, n=power), usual))
     return found
 
 

@@ -11,6 +11,8 @@ from grader.judging.expected import Mismatch
 from grader.sandbox.protocol import Opaque
 
 _MOST_NUMBERS = 12
+# Of longer vectors only the first entry that differs is shown.
+_MOST_COMPARED = 6
 _WIDTH = 70
 
 
@@ -106,19 +108,20 @@ def comparison(wrong: Mismatch) -> str:
     )
     if wrong.expected.standard:
         return f"  your {name}: {value_text(actual)}"
+    count = ""
     if wrong.quantity == "unique" and not form_fault(wrong) and actual in (0, 1):
         actual, expected = bool(actual), bool(expected)
-    elif isinstance(expected, np.ndarray) and expected.size > _MOST_NUMBERS and not form_fault(wrong):
+    elif isinstance(expected, np.ndarray) and expected.size > _MOST_COMPARED and not form_fault(wrong):
         with np.errstate(all="ignore"):
             off = ~(np.abs(actual - expected) <= wrong.expected.allowed[wrong.quantity]) & ~np.isnan(expected)
         index = tuple(np.argwhere(off)[0].tolist())
-        name = f"{name}{list(index)}"
+        name, count = f"{name}{list(index)}", f"  ({off.sum()} of {off.size} values differ)"
         actual, expected = float(actual[index]), float(expected[index])
     digits = next((each for each in (6, 9) if value_text(actual, each) != value_text(expected, each)), 17)
     label = f"your {name}"
     width = max(len(label), len("expected"))
     yours = value_text(actual.whole if isinstance(actual, Absent) else actual, digits)
-    return f"  {label:{width}}  {yours}\n  {'expected':{width}}  {value_text(expected, digits)}"
+    return f"  {label:{width}}  {yours}\n  {'expected':{width}}  {value_text(expected, digits)}{count}"
 
 
 def cost_table(rows: Sequence[tuple[int, float | None, float]]) -> str:

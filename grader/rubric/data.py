@@ -16,7 +16,7 @@ from reference.datasets import generate
 
 # For each source, the keys that it needs and those that it allows.
 _SOURCES = {
-    "generate": (("rows",), ("features", "noise", "seed", "test_rows")),
+    "generate": (("rows",), ("features", "noise", "scale", "seed", "test_rows")),
     "csv": (("target",), ("columns", "test_rows")),
     "X": ((), ("y", "X_test", "y_test")),
 }
@@ -55,8 +55,11 @@ def _generated(given: dict[str, Any], seed: int) -> dict[str, Array]:
     )
     if (rows + test_rows) * features > MAX_CELLS:
         raise UserError(f"a data set may hold {MAX_CELLS:,} numbers at most.")
-    noise = given.get("noise", 0.3)
-    return generate(given["generate"], rows, features, noise, given.get("seed", seed), test_rows)._asdict()
+    noise, scale = given.get("noise", 0.3), given.get("scale", 1)
+    X, y, X_test, y_test = generate(
+        given["generate"], rows, features, noise, given.get("seed", seed), test_rows
+    )
+    return {"X": X, "y": scale * y, "X_test": X_test, "y_test": scale * y_test}
 
 
 def _inline(given: dict[str, Any]) -> dict[str, Array]:

@@ -61,6 +61,7 @@ class Data(Section, frozen=True):
     rows: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     features: Annotated[int, Meta(ge=1, le=1000)] | None = None
     noise: Annotated[float, Meta(ge=0)] | None = None
+    scale: Annotated[float, _about("Multiplies the generated targets", gt=0)] | None = None
     seed: Annotated[int, Meta(ge=0)] | None = None
     csv: str | None = None
     target: Annotated[str | None, _about("The column that holds y")] = None

@@ -40,7 +40,7 @@ class Losses:
         if earlier := self.behind(error):
             origin = earlier.origin
             cause = f"it needs {self.place(origin, path)}, which was skipped ({origin.cause})"
-            return Loss(Skipped(path, statement.line, cause, origin.module), kind, origin)
+            return Loss(Skipped(path, statement.line, cause, origin.module, follows=True), kind, origin)
         module = statement.module or (error.name if isinstance(error, ImportError) else "")
         skipped = Skipped(path, _line(error, path, statement), killed or _cause(error), str(module or ""))
         return Loss(skipped, kind, skipped)

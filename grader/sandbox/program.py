@@ -80,3 +80,5 @@ class Skipped(Struct, frozen=True):
     cause: str
     # The module whose import failed.
     module: str = ""
+    # It failed only for want of another skipped statement.
+    follows: bool = False

@@ -217,10 +217,8 @@ def test_several_files_with_a_provided_helper_and_data(tmp_path, lab):
 
 
 def test_anything_else_against_the_instructors_solution(tmp_path, lab):
-    solution = """
-    def summary(y, digits):
-        return {'middle': round(sorted(y)[2], digits), 'kind': 'Median', 'ends': [y[:1], y[-2:]]}
-    """
+    returned = "{'middle': round(sorted(y)[2], digits), 'kind': 'Median', 'ends': [y[:1], y[-2:]]}"
+    solution = f"def summary(y, digits):\n    return {returned}"
     (tmp_path / "mine.py").write_text(solution)
     rubric = """
     solution: mine.py

@@ -21,7 +21,7 @@ from grader.sandbox.meter import MAX_THREADS
 
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
 _SECCOMP_MODE_FILTER = 2
-_CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 1 << 1, 1 << 2
+_CAP_DAC_READ_SEARCH, _CAP_SYS_CHROOT = 1 << 2, 1 << 18
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
 # Ids that systems leave unused, and that still exist in a container which maps only 65,536 of them.
 _USER_IDS = range(40_000, 60_000)
@@ -45,17 +45,21 @@ class Confinement:
 
     def __init__(self, library: Library, home: str) -> None:
         self._filter = syscalls.compile_filter()
-        self.landlock = Landlock(library, home) if _has_landlock() else None
-        if not self.landlock and os.geteuid() != 0:
+        is_root, held = os.geteuid() == 0, _capabilities()
+        # With this another user reaches a Python under a private home folder. Landlock still binds them.
+        self._kept = held & _CAP_DAC_READ_SEARCH
+        self._changes_user = is_root and bool(self._kept or _are_public((home, *library.python)))
+        prefers_jail = is_root and not self._changes_user and held & _CAP_SYS_CHROOT
+        self.landlock = Landlock(library, home) if _has_landlock() and not prefers_jail else None
+        if not self.landlock and not is_root:
             raise OSError("this kernel has no Landlock (Linux 5.13 or newer), and the grader is not root")
-        self._kept = _way_to((home, *library.python)) if self.landlock else 0
 
     def enter(self, scratch: str, jail: str) -> None:
         """Confine this process for good. Its working directory must be `scratch`."""
         parent = os.getppid()
         if self.landlock:
             self.landlock.restrict(scratch)
-            if os.geteuid() == 0:
+            if self._changes_user:
                 _prctl(_PR_SET_KEEPCAPS, 1)
                 # A container may have no other user. Root without capabilities is then an ordinary one.
                 with suppress(OSError):
@@ -63,7 +67,8 @@ class Confinement:
         else:
             os.chroot(jail)
             _change_user()
-        _check(_CAPSET(_CAPABILITY_HEADER, struct.pack("6I", self._kept, self._kept, 0, 0, 0, 0)))
+        kept = self._kept if self.landlock else 0
+        _check(_CAPSET(_CAPABILITY_HEADER, struct.pack("6I", kept, kept, 0, 0, 0, 0)))
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != parent:
             raise OSError("the warm process has ended")
@@ -90,9 +95,13 @@ class Landlock:
     def hide(self, hidden: Collection[str]) -> None:
         if self._cutouts:
             os.close(self._cutouts._fd)
-        self._cutouts = _ruleset(FSAccess.READ_FILE) if hidden else None
+        # A ruleset that says nothing of moving files between folders forbids it.
+        self._cutouts = _ruleset(FSAccess.READ_FILE | FSAccess.REFER & self._handled) if hidden else None
         if self._cutouts:
-            self._cutouts.allow(self._home, *self._system_files, *self._library.readable(hidden))
+            self._cutouts.allow(self._home)
+            self._cutouts.allow(
+                *self._system_files, *self._library.readable(hidden), rules=FSAccess.READ_FILE
+            )
 
     def restrict(self, scratch: str) -> None:
         for ruleset in filter(None, (self._own(scratch), self._cutouts)):
@@ -122,18 +131,15 @@ def _has_landlock() -> bool:
         return False
 
 
-def _way_to(folders: Collection[str]) -> int:
-    """The capability that another user needs to reach a Python under root's private home folder.
-
-    Landlock binds its holder all the same.
-    """
+def _capabilities() -> int:
     sets = ctypes.create_string_buffer(24)
     _check(_CAPGET(ctypes.create_string_buffer(_CAPABILITY_HEADER), sets))
-    held: int = struct.unpack("6I", sets.raw)[0]
+    return int(struct.unpack("6I", sets.raw)[0])
+
+
+def _are_public(folders: Collection[str]) -> bool:
     passed = {each for folder in folders for each in (Path(folder), *Path(folder).parents)}
-    is_public = all(each.stat().st_mode & stat.S_IXOTH for each in passed)
-    # Docker grants only the second, which also lets a worker overwrite its own copy of its code.
-    return held & _CAP_DAC_READ_SEARCH or (0 if is_public else held & _CAP_DAC_OVERRIDE)
+    return all(each.stat().st_mode & stat.S_IXOTH for each in passed)
 
 
 def _change_user() -> None:

@@ -1,7 +1,7 @@
 """The root folder of workers on a kernel without Landlock.
 
 It starts empty, since a worker already has NumPy in memory. When a worker is about to import something more,
-the supervisor copies that package in. Copying all that is installed would take seconds at every start.
+the supervisor copies that module in. Copying all that is installed would take seconds at every start.
 """
 
 import glob
@@ -33,20 +33,19 @@ class Jail:
 
     def furnish(self, module: str) -> None:
         """Copy in what importing `module` needs. The name comes from a worker and is not trusted."""
-        parts = module.split(".")
-        if len(module) > 200 or not all(part.isidentifier() for part in parts):
+        if len(module) > 200 or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", module):
             return
         if not self._done:
             self._add_system()
-        for root in map(glob.escape, self._library.python):
-            top = parts[0]
-            for pattern in (top, f"{top}.py", f"__pycache__/{top}.*", f"{top}-*.dist-info"):
-                for path in self._new(f"{root}/{pattern}"):
+        *packages, name = module.split(".")
+        for root in self._library.python:
+            folder = "/".join([glob.escape(root), *packages])
+            for pattern in (name, f"{name}.py", f"__pycache__/{name}.*", f"{name}-*.dist-info"):
+                for path in self._new(f"{folder}/{pattern}"):
                     self._copy(path)
-            for pattern in ("/".join(parts) + ".so", "/".join(parts) + ".*.so"):
-                for path in self._new(f"{root}/{pattern}"):
-                    for needed in (path, *_linked(path)):
-                        self._copy(needed)
+            for extension in (*self._new(f"{folder}/{name}.so"), *self._new(f"{folder}/{name}.*.so")):
+                for path in (extension, *_linked(extension)):
+                    self._copy(path)
 
     def _new(self, pattern: str) -> list[str]:
         if pattern in self._done:
@@ -55,7 +54,7 @@ class Jail:
         return [path for path in glob.glob(pattern) if self._allowed(path)]
 
     def _allowed(self, path: str) -> bool:
-        return not beneath(os.path.realpath(path), self._hidden)
+        return not any(beneath(each, self._hidden) for each in (path, os.path.realpath(path)))
 
     def _add_system(self) -> None:
         self._copy("/etc/ld.so.cache")
@@ -68,8 +67,8 @@ class Jail:
         if not self._allowed(path):
             return
         if os.path.isdir(path):
-            # The standard library's folder holds site-packages; test suites are half of a package's size.
-            for name in set(os.listdir(path)) - {"tests", "site-packages"}:
+            # Test suites are half of a package's size.
+            for name in set(os.listdir(path)) - {"tests"}:
                 self._copy(f"{path}/{name}")
         elif os.path.isfile(path) and not os.path.exists(self.path + path):
             self._make_folder(os.path.dirname(path))

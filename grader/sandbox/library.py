@@ -45,7 +45,8 @@ class Library(Struct, frozen=True):
             others = [glob.glob(f"{glob.escape(root)}/python*/*-packages") for root in self.shared]
             for folder in {*self.python, *(each for group in others for each in group)}:
                 candidates = (f"{folder}/{name}{ending}" for name in packages for ending in ("", ".py"))
-                found.update(os.path.realpath(path) for path in candidates if os.path.exists(path))
+                for path in filter(os.path.exists, candidates):
+                    found.update((path, os.path.realpath(path)))
         return tuple(sorted(path for path in found if path not in roots and beneath(path, roots)))
 
     def readable(self, hidden: Collection[str]) -> set[str]:

@@ -30,10 +30,10 @@ _MAX_WANTED = 10_000
 
 
 class Ended(Exception):
-    """The process is gone, through the fault of the code in it."""
+    """The process is gone. `log` is the end of its standard error."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+    def __init__(self, outcome: Outcome, log: str) -> None:
+        self.outcome, self.log = outcome, log
 
 
 class Unconfined(GraderError):
@@ -176,10 +176,11 @@ class Process:
         exit_code = self._kill()
         if exit_code is None:
             raise self._failure()
-        with open(scratch.log_of(self._scratch), "rb") as log:
-            log.seek(max(os.fstat(log.fileno()).st_size - (32 << 10), 0))
-            where = frames.from_log(log.read().decode(errors="replace"), self._program.own)
-        raise Ended(Outcome(status, message=message or wording.ended(exit_code), frames=where))
+        with open(scratch.log_of(self._scratch), "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - (32 << 10), 0))
+            log = file.read().decode(errors="replace")
+        where = frames.from_log(log, self._program.own)
+        raise Ended(Outcome(status, message=message or wording.ended(exit_code), frames=where), log)
 
     def _kill(self) -> int | None:
         """Have the warm process kill and reap the worker. None if that is done or cannot be."""

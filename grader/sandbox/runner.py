@@ -31,7 +31,7 @@ def work(interpreter: Interpreter, channel: int, replies: int) -> None:
         interpreter.finder.furnish = link.ask_for
         if "matplotlib" in sys.modules:
             # Its fonts are opened without any import.
-            link.ask_for("matplotlib")
+            link.ask_for("matplotlib.mpl-data")
     if isinstance(request, wire.Probe):
         link.send(wire.Probed(selfcheck.probe(request.planted)))
         return

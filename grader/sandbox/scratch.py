@@ -1,9 +1,11 @@
 """A worker's working directory: copies of the submitted files, and whatever it writes within a quota."""
 
+import errno
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 MAX_FILE_MB = 16
 MAX_TOTAL_MB = 64
@@ -16,12 +18,23 @@ def create(scratch: str, files: Mapping[str, bytes]) -> None:
     The other copies can be overwritten, because a student who hands in cost.png also saves it again.
     """
     for folder in (scratch, *(f"{scratch}/{parent}" for parent in sorted(_parents(files)))):
-        os.mkdir(folder)
-        os.chmod(folder, 0o1777)
+        with _if_nameable():
+            os.mkdir(folder)
+            os.chmod(folder, 0o1777)
     for name, content in files.items():
-        with open(f"{scratch}/{name}", "xb") as file:
+        with _if_nameable(), open(f"{scratch}/{name}", "xb") as file:
             file.write(content)
             os.fchmod(file.fileno(), 0o444 if name.endswith((".py", ".ipynb")) else 0o666)
+
+
+@contextmanager
+def _if_nameable() -> Iterator[None]:
+    """An archive can hold names that this file system cannot. Such a file is left out."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR, errno.EILSEQ):
+            raise
 
 
 def log_of(scratch: str) -> str:

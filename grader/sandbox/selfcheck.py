@@ -29,6 +29,7 @@ def probe(planted: str) -> list[str]:
     needs: dict[str, Callable[[], object]] = {
         "write in its own folder": lambda: os.close(os.open("probe", os.O_WRONLY | os.O_CREAT)),
         "import the standard library": lambda: importlib.import_module("colorsys"),
+        "import installed packages": lambda: importlib.import_module("numpy.lib.user_array"),
     }
     return [f"a confined process could still {what}" for what, act in escapes.items() if _works(act)] + [
         f"a confined process could not {what}" for what, act in needs.items() if not _works(act)

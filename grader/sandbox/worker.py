@@ -93,6 +93,8 @@ class Worker:
                 skipped = self._follow_loading(self._process)
             except Ended as ended:
                 self.close()
+                if self._step == wire.IMPORT_STEP and self._step in self._killed:
+                    raise GraderError(f"A worker ended before any student code ran.\n{ended.log}") from None
                 self._kills += 1
                 if self._kills > _MAX_KILLS:
                     self._unloadable = self._steady(ended.outcome)

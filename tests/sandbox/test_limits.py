@@ -64,7 +64,12 @@ MISBEHAVIOUR = {
     "huge file": ("open('a', 'wb').write(bytes(20 << 20))", "output_limit", "to one file"),
     "many files": ("for n in range(3000): open(str(n), 'w').close()", "output_limit", "1000 files"),
     "large files": ("for n in range(9): open(str(n), 'wb').write(bytes(10**7))", "output_limit", "64 MB"),
-    "deep folders": ("for _ in range(1500): os.mkdir('a'); os.chdir('a')", "output_limit", "1000 files"),
+    "nameless files": (
+        "for _ in range(200): open('a', 'wb').write(bytes(10**7)); os.remove('a')",
+        "output_limit",
+        "was stopped",
+    ),
+    "deep folders": ("for _ in range(1050): os.mkdir('a'); os.chdir('a')", "output_limit", "1000 files"),
     "huge result": ("return np.zeros(3 * 10**6)", "output_limit", "too large"),
     "huge text": ("return ['x' * 9999] * 999", "output_limit", "too large"),
     "long generator": ("return (n for n in range(10**7))", "output_limit", "too large"),

@@ -72,7 +72,7 @@ def enter():
         pytest.param("user", (), "landlock", ("confinement", "limits"), id="an ordinary user"),
         pytest.param("none", GVISOR, "jail", ("confinement", "limits"), id="gVisor", marks=needs.gvisor),
         pytest.param("docker,no-landlock", (), "jail", ("confinement",), id="Docker without Landlock"),
-        pytest.param("docker", (), "landlock", ("confinement",), id="Docker with Landlock"),
+        pytest.param("docker", (), "", ("confinement",), id="Docker with Landlock"),
     ],
 )
 def test_the_sandbox_holds(enter, restrictions, before, mechanism, files):

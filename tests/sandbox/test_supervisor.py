@@ -13,6 +13,7 @@ from sandbox.support import attempt, call, function, program, result, results
 
 from grader.errors import GraderError
 from grader.sandbox import meter
+from grader.sandbox.program import Program
 from grader.sandbox.protocol import Limits
 from grader.sandbox.supervisor import Sandbox
 
@@ -119,6 +120,12 @@ def test_the_death_of_the_warm_process_is_the_graders_failure():
         for _ in range(2):
             with pytest.raises(GraderError):
                 worker.run([call()])
+
+
+def test_a_file_name_that_the_disk_refuses_costs_only_that_file(confined):
+    files = {"lab.py": b"def f(): return 1", "n" * 300 + "/a": b"", "a": b"", "a/b": b""}
+    with confined.worker(Program(files, frozenset({"lab.py"}), frozenset()), Limits()) as worker:
+        assert results(worker.run([call()])) == [1]
 
 
 def test_a_worker_leaves_no_descriptor_open(confined):

@@ -70,7 +70,7 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     """The model that a method arrives at. Without `visits`, a random descent draws its own."""
     problem = pose(inputs, recipe)
     if method == "evaluate":
-        return Model(problem, joined(inputs, "w", "b"))
+        return Model(problem, joined({**inputs, "b": 0} if recipe.bias_unused else inputs, "w", "b"))
     if method == "lasso":
         return Model(problem, lasso(problem))
     if method not in DESCENTS or recipe.closed_form:

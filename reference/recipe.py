@@ -71,6 +71,7 @@ class Recipe(NamedTuple):
     stops_anywhere: bool = False
 
     intercept_dropped: bool = False
+    bias_unused: bool = False
     extra_degree: int = 0
     degree: int | None = None
     test_scaling: Literal["training", "own", "none"] = "training"
@@ -81,7 +82,8 @@ class Recipe(NamedTuple):
     exempt: Literal["", "first", "last"] = ""
 
     aliased: bool = False
-    swapped: tuple[str, ...] = ()
+    # Pairs of a quantity and the quantity in whose place it is returned.
+    swapped: tuple[tuple[str, str], ...] = ()
 
 
 def update_rule(recipe: Recipe, start: Array) -> Update:

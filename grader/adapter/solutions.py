@@ -102,10 +102,8 @@ def _modules() -> str:
 
 
 def _part(task: Task, style: Style) -> Part:
-    script, swapped = task.script, style.recipe.swapped
-    outputs = script.outputs | {
-        one: script.outputs[other] for one, other in zip(swapped, swapped[::-1], strict=True)
-    }
+    script = task.script
+    outputs = script.outputs | {name: script.outputs[at] for name, at in style.recipe.swapped}
     moves = []
     for step in script.steps:
         # Looking a name up in the file leaves no trace to follow.

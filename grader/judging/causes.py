@@ -62,7 +62,9 @@ class Detective:
     def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
         """A mistake that shows without a probe."""
         called = {name for step in case.call.steps if step.action == "call" for name in step.names}
-        placeholder = finding.verdict == "raised" or (finding.wrong and _is_placeholder(finding.wrong))
+        placeholder = (
+            _is_placeholder(finding.wrong) if finding.wrong else outcome and exceptions.lacks_value(outcome)
+        )
         if placeholder and called & self.attempt.submission.blank:
             return "not_implemented"
         if outcome is None or outcome.status != "raised" or outcome.needs:
@@ -137,9 +139,11 @@ def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Rec
 
 
 def _is_placeholder(wrong: expected.Mismatch) -> bool:
-    """Whether an answer is what a starter returns: nothing, one number throughout, or an input."""
+    """Whether an answer is what a starter returns: nothing, zeros or an input."""
     actual = wrong.actual
     if not isinstance(actual, np.ndarray):
         return not (isinstance(actual, str) and actual)
     inputs = (numeric(each.value) for each in wrong.case.call.inputs.values())
-    return len(np.unique(actual)) < 2 or any(agrees(actual, each, 0) for each in inputs)
+    return bool((np.isin(actual, (0, -1)) | np.isnan(actual)).all()) or any(
+        agrees(actual, each, 0) for each in inputs
+    )

@@ -1,5 +1,6 @@
 """Each mistake as a change to the recipe, in the forms that students make it, and where it can apply."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, get_args
@@ -94,9 +95,9 @@ def swapped(evidence: Evidence, combination: Sequence[Departure]) -> Evidence:
     """The answers as they would be had the values been returned in the right order."""
     for departure in combination:
         if departure.id == "swapped_returns":
-            one, other = departure.changes[0][1]
+            places = departure.changes[0][1]
             return [
-                (case, answer and answer | {one: answer[other], other: answer[one]})
+                (case, answer and answer | {name: answer[at] for name, at in places})
                 for case, answer in evidence
             ]
     return evidence
@@ -170,6 +171,8 @@ def _of_features(task: Task, conventions: Conventions, inputs: set[str]) -> Iter
             yield _departure("intercept_missing", missing, company=2, intercept=other, intercept_dropped=True)
     if conventions.intercept in ("first", "last", "separate"):
         yield _departure("intercept_missing", missing, company=2, intercept_dropped=True)
+    if "b" in inputs:
+        yield _departure("intercept_missing", missing, company=2, bias_unused=True)
     if {"degree", "degrees"} & inputs:
         yield _departure("degree_off_by_one", "a polynomial one degree too low", extra_degree=-1)
         yield _departure("degree_off_by_one", "a polynomial one degree too high", extra_degree=1)
@@ -359,12 +362,10 @@ def of_cost(task: Task, conventions: Conventions) -> list[Departure]:
     return found
 
 
-def swaps(task: Task) -> list[Departure]:
-    """Each exchange of two values that one call returns."""
-    places = [(name, ref) for name, ref in task.script.outputs.items() if ref.name in task.script.unpacked]
-    return [
-        _departure("swapped_returns", f"{second} returned before {first}", swapped=(first, second))
-        for index, (first, ref) in enumerate(places)
-        for second, other in places[index + 1 :]
-        if ref.name == other.name
-    ]
+def swaps(task: Task) -> Iterator[Departure]:
+    """Each other order of the first few values that one call returns."""
+    for result in task.script.unpacked:
+        right = tuple(name for name, ref in task.script.outputs.items() if ref.name == result)[:3]
+        for order in list(itertools.permutations(right))[1:]:
+            detail = f"returning them in the order {', '.join(order)}"
+            yield _departure("swapped_returns", detail, swapped=tuple(zip(order, right, strict=True)))

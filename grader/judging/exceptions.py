@@ -91,6 +91,11 @@ def mistake_of(outcome: Outcome) -> str:
     return _usual(outcome)[1]
 
 
+def lacks_value(outcome: Outcome) -> bool:
+    """Whether the code tripped over a value that was never worked out."""
+    return outcome.name in ("NameError", "UnboundLocalError") or "NoneType" in outcome.message
+
+
 def is_singular(outcome: Outcome) -> bool:
     return outcome.name == "LinAlgError" and "singular" in outcome.message.lower()
 

@@ -41,6 +41,8 @@ def command(
     """
     if watch and (pdb or batch):
         raise click.UsageError(f"--watch cannot be used with {'--pdb' if pdb else '--batch'}.")
+    if html and html == script:
+        raise click.UsageError("--html and --script need a file each.")
     from grader.sandbox.supervisor import Sandbox
 
     # The sandbox warms up while this process imports the rest.
@@ -49,5 +51,9 @@ def command(
         from grader.rubric.load import load_rubric
 
         source = batch or options.local_or_sample(Path(submission))
-        request = Request(source, submission if batch else None, check, html, script, pdb, watch)
-        debug(load_rubric(rubric), request, sandbox)
+        loaded = load_rubric(rubric)
+        for output in filter(None, (html, script)):
+            options.spare_inputs(output, filter(Path.exists, (source, *loaded.sources)))
+        debug(
+            loaded, Request(source, submission if batch else None, check, html, script, pdb, watch), sandbox
+        )

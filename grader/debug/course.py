@@ -113,9 +113,8 @@ class _Follower:
 
 
 def _weighed(problem: Problem, iteration: int, w: Any, right: Any, fault: str) -> Step:
-    with np.errstate(all="ignore"):
-        own_cost = None if w is None else float(cost(problem, w))
-        return Step(iteration, w, right, own_cost, float(cost(problem, right)), fault)
+    own_cost = None if w is None else float(cost(problem, w))
+    return Step(iteration, w, right, own_cost, float(cost(problem, right)), fault)
 
 
 def _recorded(bench: Bench, trial: Trial) -> Course | None:

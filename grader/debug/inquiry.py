@@ -62,12 +62,11 @@ class Inquiry:
             for each in self.report.checks
             if each.id == only or (only is None and each.verdict != "passed")
         }
-        with np.errstate(all="ignore"):
-            found = {
-                name: self._study(finding, results[name], named=only is not None)
-                for name, finding in self.examination.findings.items()
-                if name in results
-            }
+        found = {
+            name: self._study(finding, results[name], named=only is not None)
+            for name, finding in self.examination.findings.items()
+            if name in results
+        }
         return [found[name] for name in results]
 
     def _study(self, finding: Finding, result: CheckResult, named: bool) -> Study:
@@ -152,7 +151,8 @@ def observant(rubric: Rubric, sandbox: Sandbox) -> Lab:
 @contextmanager
 def inquire(lab: Lab, upload: Upload, sandbox: Sandbox, hide: Sequence[Path] = ()) -> Iterator[Inquiry]:
     rubric = lab.rubric
-    with ExitStack() as stack:
+    # A student's numbers may be anything, and what overflows is shown as it is.
+    with ExitStack() as stack, np.errstate(all="ignore"):
         examination = stack.enter_context(engine.examine(lab, upload, sandbox, hide=hide))
         solution = None
         if rubric.solution:

@@ -48,7 +48,9 @@ def _call_title(study: Study, trial: Trial, inquiry: Inquiry) -> str:
     if study.on_twin:
         return "Call, on similar data that students never see"
     cases = inquiry.examination.lab.plans[study.result.id].cases
-    place = f" {cases.index(trial.case) + 1} of {len(cases)}" if len(cases) > 1 else ""
+    place = (
+        f" {cases.index(trial.case) + 1} of {len(cases)}" if len(cases) > 1 and trial.case in cases else ""
+    )
     return f"Call{place}" + (f", on the data set {trial.case.data.name}" if trial.case.data else "")
 
 
@@ -65,6 +67,11 @@ def _diagnosis(study: Study, inquiry: Inquiry) -> Iterator[Part]:
         yield matches + inquiry.rubric.hints.get(departure.id, mistake.hint)
     if finding.rival:
         yield f"The same numbers would come from {' together with '.join(d.detail for d in finding.rival)}."
+    if finding.mistakes and study.result.score:
+        is_charged = study.result.score < study.result.max_score
+        yield "The rest is right, and " + (
+            "this costs part of the points." if is_charged else "this costs nothing here."
+        )
     if is_on_more_rows(finding):
         yield "The call below gave an answer. It failed when its rows were repeated, to count the work."
     if trial.wrong and not finding.explained and not wording.form_fault(trial.wrong) and not finding.reason:

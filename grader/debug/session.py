@@ -65,9 +65,10 @@ def _upload(request: Request) -> Upload:
 
 
 def _look(lab: Lab, upload: Upload, request: Request, sandbox: Sandbox, console: Console) -> None:
-    with inquire(lab, upload, sandbox, hide=[request.source.resolve()] if request.student else []) as inquiry:
+    hide = [request.source.resolve()] if request.student else []
+    with inquire(lab, upload, sandbox, hide) as inquiry:
         for target in filter(None, (request.html, request.script)):
-            _spare_inputs(target, request, inquiry, upload)
+            _spare_code(target, inquiry, upload)
         studies = inquiry.studies(request.check)
         stepped = first_call(studies) if request.pdb else None
         # Only the check that is stepped through should stand above pdb's prompt.
@@ -81,13 +82,11 @@ def _look(lab: Lab, upload: Upload, request: Request, sandbox: Sandbox, console:
             _say("There is no failing call to step through. --check can name one that passes.", console)
 
 
-def _spare_inputs(target: Path, request: Request, inquiry: Inquiry, upload: Upload) -> None:
-    if not target.is_file():
-        return
-    inputs = [each for each in (request.source, *inquiry.rubric.sources) if each.exists()]
+def _spare_code(target: Path, inquiry: Inquiry, upload: Upload) -> None:
+    """Refuse to write over a graded file inside the submission's folder."""
     graded = [data for name, data in upload.files.items() if name.endswith(tuple(inquiry.submission.sources))]
-    if any(map(target.samefile, inputs)) or target.read_bytes() in graded:
-        raise UserError(f"{target} is part of the submission or the rubric. Give another name to write to.")
+    if target.is_file() and target.read_bytes() in filter(None, graded):
+        raise UserError(f"{target} holds the student's code. Choose another file to write.")
 
 
 def _write(inquiry: Inquiry, studies: Sequence[Study], request: Request, console: Console) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -13,20 +15,22 @@ from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
 from reference import fitting
 from reference.conventions import Array
+from reference.model import cost
 from reference.optimum import has_one_solution
 from reference.recipe import Recipe
 
 # Effort is counted and not timed, so that the same submission always gets the same input.
 _BUDGET = 300
 _UPDATES_PER_UNIT = 250
-_NEED_NO_RANK = (*fitting.DESCENTS, "evaluate", "features", "standardize", "solution")
+_NEED_NO_RANK = ("evaluate", "features", "standardize", "solution")
 
 
 def smallest(bench: Bench, trial: Trial, mistakes: tuple[Departure, ...], parting: int | None) -> Trial:
     """`mistakes` must go on explaining the numbers. `parting` is the first iteration that differs."""
     search = _Search(bench, trial, mistakes)
     if parting and parting < trial.case.inputs.get("iterations", 0) and "iterations" in trial.case.task.forms:
-        search.improve(iter([trial.case.varied(iterations=parting)]))
+        cut = trial.case.varied(iterations=parting)
+        search.improve(chain(simpler.shorter(cut, bench.recipe.conventions), [cut]))
     before = None
     while search.best is not before:
         before = search.best
@@ -55,14 +59,17 @@ class _Search:
         self.bench, self.first, self.best, self.mistakes = bench, trial, trial, mistakes
         self.budget = float(_BUDGET)
         self.virtues = _virtues(trial.case, bench.recipe)
-        self.was_steady = self.is_steady(trial.case)
+
+    @cached_property
+    def was_steady(self) -> bool:
+        return self.is_steady(self.first.case)
 
     def improve(self, cases: Iterator[Case]) -> bool:
         """Take the first of these cases that will do."""
         for case in cases:
             if self.budget <= 0:
                 break
-            with np.errstate(all="ignore"), suppress(expected.Undecidable):
+            with suppress(expected.Undecidable):
                 if trial := self.failure_on(case):
                     self.best = trial
                     return True
@@ -70,13 +77,11 @@ class _Search:
 
     def failure_on(self, case: Case) -> Trial | None:
         recipe = self.bench.recipe
+        self.budget -= _effort(case, recipe)
         if not _virtues(case, recipe) >= self.virtues:
             return None
         self.budget -= 1
         right = self.bench.right_answer(case)
-        if case.task.method in fitting.DESCENTS and (run := expected.model(case, recipe).run):
-            updates = run.iterations * fitting.updates_per_iteration(case.task.method, case.inputs, recipe)
-            self.budget -= updates / _UPDATES_PER_UNIT
         if expected.mismatch(case, right, recipe) or _is_wild(
             right, self.bench.right_answer(self.first.case)
         ):
@@ -119,6 +124,14 @@ class _Search:
         return True
 
 
+def _effort(case: Case, recipe: Recipe) -> float:
+    """What a descent adds to the price of a trial."""
+    if case.task.method not in fitting.DESCENTS or not (run := expected.model(case, recipe).run):
+        return 0
+    updates = run.iterations * fitting.updates_per_iteration(case.task.method, case.inputs, recipe)
+    return updates / _UPDATES_PER_UNIT
+
+
 def _virtues(case: Case, recipe: Recipe) -> set[str]:
     """What keeps a case well-posed. A simpler case may lose none that the check's own has."""
     if not case.data:
@@ -133,7 +146,12 @@ def _virtues(case: Case, recipe: Recipe) -> set[str]:
         "even folds": len(X) % inputs["folds"] == 0 if method == "cross_validation" else True,
         "enough rows": all(count <= len(X) for name, count in counts.items() if name != "iterations"),
     }
-    if method not in _NEED_NO_RANK:
+    if method in fitting.DESCENTS and (run := expected.model(case, recipe).run):
+        first, last = cost(run.problem, run.path[[0, -1]])
+        has["downhill"] = last < first
+        # Right solutions differ on whether the first iteration can already be the last.
+        has["no stop at once"] = run.iterations >= min(inputs["iterations"], 2)
+    elif method not in _NEED_NO_RANK:
         highest = {"degree": max(inputs["degrees"])} if "degrees" in inputs else {}
         A = fitting.matrix(inputs | highest, recipe)
         folds = np.array_split(np.arange(len(A)), inputs["folds"]) if "folds" in inputs else []

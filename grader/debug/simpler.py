@@ -37,7 +37,7 @@ def _lower_counts(case: Case, conventions: Conventions) -> Iterator[Case]:
 
 
 def _fewer_features(case: Case, conventions: Conventions) -> Iterator[Case]:
-    features = case.inputs["X"].shape[1] if case.data else 0
+    features = case.inputs["X"].shape[1] if case.task.forms.keys() & {"X", "x_row"} else 0
     for kept in _subsets(features, 1):
         powers = np.arange(case.inputs.get("degree", 1) if case.task.method != "solution" else 1)
         changes = _weights(case, conventions, (features * powers[:, None] + kept).ravel())
@@ -58,11 +58,13 @@ def _weights(case: Case, conventions: Conventions, columns: Any) -> dict[str, Ar
     return {name: case.inputs[name][kept] for name in ("w", "start") if name in case.inputs}
 
 
-def _shorter(case: Case, conventions: Conventions) -> Iterator[Case]:
+def shorter(case: Case, conventions: Conventions) -> Iterator[Case]:
     """Fewer rows, and fewer entries in a list of choices or a bare vector."""
     lists = [("degrees",), ("lams",), *([("w",)] if case.task.method == "norms" else [])]
     for names in (*_ROWS, *lists):
         values = {name: case.inputs[name] for name in names if np.ndim(case.inputs.get(name, 0))}
+        if values.keys().isdisjoint(case.task.forms):
+            continue
         for kept in _subsets(min(map(len, values.values()), default=0), LEAST_ROWS):
             yield case.varied(
                 **{
@@ -114,8 +116,8 @@ def _digits(value: Any) -> int:
 
 # Whatever saves most work on later trials comes first.
 WAYS: tuple[Callable[[Case, Conventions], Iterator[Case]], ...] = (
+    shorter,
     _lower_counts,
     _fewer_features,
-    _shorter,
     _rounder,
 )

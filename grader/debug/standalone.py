@@ -76,10 +76,11 @@ def passes(student: types.ModuleType, run: Any, case: dict[str, Any]) -> bool:
     inputs = copy.deepcopy(case["inputs"])
     faults = 0
     for name, actual in run(student, **inputs).items():
-        print(f"  your {name}: {actual}")
+        label = name.replace(":", " ")
+        print(f"  your {label}: {actual}")
         if name in case["expected"]:
             is_right = agrees(actual, case["expected"][name], case["allowed"][name])
-            print(f"  expected {name}: {case['expected'][name]}  <- {'agrees' if is_right else 'DIFFERS'}")
+            print(f"  expected {label}: {case['expected'][name]}  <- {'agrees' if is_right else 'DIFFERS'}")
             faults += not is_right
     for name in case["unchanged"]:
         if not np.array_equal(inputs[name], case["inputs"][name]):

@@ -108,7 +108,7 @@ def descent(course: Course) -> Table:
     kept |= set(np.linspace(0, len(steps) - 1, max(_MOST_STEPS - len(kept), 2)).round())
     shown = [step for index, step in enumerate(steps) if index in kept or len(steps) <= _MOST_STEPS]
     has_costs = course.quantity == "weights"
-    columns = _telling(steps[at]) if has_costs else None
+    columns = _telling(steps[at]) if "history" not in course.quantity else None
     name = quantity_text(course.quantity) + (f" {columns}" if columns else "")
 
     def cells(step: Step) -> list[str]:
@@ -128,15 +128,15 @@ def descent(course: Course) -> Table:
 
 
 def _telling(step: Step) -> list[int] | None:
-    """Where there are too many weights to show, the positions of those that differ most."""
-    if step.expected.size <= _MOST_WEIGHTS:
+    """Where there are too many numbers to show, the positions of those that differ most."""
+    if step.expected.size <= _MOST_WEIGHTS or step.expected.ndim > 1:
         return None
     gaps = np.abs(step.expected - (0 if step.actual is None else step.actual))
     return sorted(map(int, np.argsort(-np.nan_to_num(gaps, nan=np.inf), kind="stable")[:4]))
 
 
 def _cost_text(cost: float | None) -> str:
-    return "-" if cost is None else f"{cost:.6f}" if abs(cost) < 1e6 else f"{cost:.3e}"
+    return "-" if cost is None else f"{cost:.6f}" if 1e-5 <= abs(cost) < 1e6 or not cost else f"{cost:.3e}"
 
 
 def _fault_text(step: Step, quantity: str) -> str:

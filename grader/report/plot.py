@@ -6,6 +6,7 @@ shown, and the browser's scaling smooths its lines.
 
 import base64
 import functools
+import html
 import io
 
 from PIL import Image, ImageDraw, ImageFont
@@ -13,14 +14,21 @@ from PIL import Image, ImageDraw, ImageFont
 from grader.report import plot_axis
 from grader.results import CostCurve
 
-WIDTH, HEIGHT = 320, 160
-_LEFT, _RIGHT, _TOP, _BOTTOM = 86, 2 * WIDTH - 28, 44, 2 * HEIGHT - 38
+_WIDTH, _HEIGHT = 320, 160
+_LEFT, _RIGHT, _TOP, _BOTTOM = 96, 2 * _WIDTH - 28, 50, 2 * _HEIGHT - 38
 _PAPER, _INK, _EXPECTED, _ACTUAL = range(4)
 _PALETTE = bytes.fromhex("ffffff 5f6980 2f6fde e2571b")
 
 
-def data_uri(curve: CostCurve) -> str:
-    image = Image.new("P", (2 * WIDTH, 2 * HEIGHT), _PAPER)
+def illustrated(text: str, curve: CostCurve) -> str:
+    """HTML with the text and then the plot, so that the text stands if Gradescope drops the image."""
+    source = f"data:image/png;base64,{base64.b64encode(_png(curve)).decode()}"
+    image = f'<img alt="Cost by iteration" width="{_WIDTH}" height="{_HEIGHT}" src="{source}">'
+    return f"<pre>{html.escape(text, quote=False)}</pre>{image}"
+
+
+def _png(curve: CostCurve) -> bytes:
+    image = Image.new("P", (2 * _WIDTH, 2 * _HEIGHT), _PAPER)
     image.putpalette(_PALETTE)
     draw = ImageDraw.Draw(image)
     across, up = plot_axis.linear(curve.iterations, 0.03), plot_axis.of_costs(curve.actual, curve.expected)
@@ -61,7 +69,7 @@ def data_uri(curve: CostCurve) -> str:
 
     png = io.BytesIO()
     image.save(png, "PNG", compress_level=1)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return png.getvalue()
 
 
 @functools.lru_cache(maxsize=256)

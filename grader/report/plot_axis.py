@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-# Beyond this a run has simply diverged, and showing more of it would flatten the reference's.
-_MOST_DECADES = 6
+# A cost so many times the reference's has simply diverged, and showing it would flatten the rest.
+_MOST_TIMES = 1e6
+# So far below the first cost, a descent has converged and only rounding is left.
+_MOST_DECADES = 12
 
 
 class Axis(NamedTuple):
@@ -40,12 +42,12 @@ def linear(values: Iterable[float], margin: float = 0.06) -> Axis:
 
 def of_costs(actual: Sequence[float | None], expected: Sequence[float | None]) -> Axis:
     """From zero, or logarithmic if the costs span several powers of ten."""
-    right, theirs = ([each for each in costs if each and 0 < each < 1e300] for costs in (expected, actual))
-    scale, both = max(right, default=1), [*right, *theirs]
-    if not both or max(both) < 200 * min(both):
-        return Axis(0, 1.06 * max(both, default=1))
-    low = max(math.log10(min(both)), math.log10(scale) - 2 * _MOST_DECADES)
-    high = max(min(math.log10(max(both)), math.log10(scale) + _MOST_DECADES), low + 2)
+    scale = max((each for each in expected if each and 1e-290 < each < 1e290), default=1)
+    shown = [each for each in (*expected, *actual) if each and 1e-290 < each <= scale * _MOST_TIMES]
+    if not shown or max(shown) < 200 * min(shown):
+        return Axis(0, 1.06 * max(shown, default=1))
+    high = math.log10(max(shown))
+    low = max(math.log10(min(shown)), math.log10(scale) - _MOST_DECADES)
     return Axis(low - 0.04 * (high - low), high + 0.04 * (high - low), is_log=True)
 
 

@@ -1,5 +1,6 @@
 """Lays lines and dots out on a pair of axes, for the page to draw as SVG."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,8 +63,8 @@ class Chart(Struct, frozen=True):
     def _places(self, xs: ArrayLike, ys: ArrayLike) -> Sequence[str | None]:
         places: list[str | None] = []
         for x, y in zip(np.ravel(xs).tolist(), np.ravel(ys).tolist(), strict=True):
-            if abs(x) < 1e150 and abs(y) < 1e150:
-                right, high = self.across.share(x), self.up.share(y)
+            right, high = self.across.share(x), self.up.share(y)
+            if all(map(math.isfinite, (x, y, right, high))):
                 # Drawn in along its own direction, so that a line to it leaves the picture at its true angle.
                 excess = max(abs(right) / _FARTHEST, abs(high) / _FARTHEST, 1)
                 places.append(f"{WIDTH * right / excess:.1f} {HEIGHT * (1 - high / excess):.1f}")

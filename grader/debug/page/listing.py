@@ -10,7 +10,7 @@ from grader.debug.inquiry import Study
 from grader.report.text import printable
 from grader.submission.prepare import Submission
 
-# Highlighting takes about a second for each 300,000 characters. A longer file is shown plain.
+# A longer file is shown plain, because highlighting it would hold up the answer.
 _MOST_HIGHLIGHTED = 60_000
 _MOST_LINES = 5000
 _KINDS = (

@@ -30,21 +30,30 @@ def pictures(study: Study) -> list[Chart]:
         return []
     trial, recipe, course = study.trials[-1], study.recipe, study.course
     case = trial.case
-    with np.errstate(all="ignore"):
-        if course and course.quantity == "weights":
-            case, steps = course.case, course.steps
-        elif case.task.method != "solution" and "weights" in (trial.answer or ()):
-            fitted = expected.model(case, recipe)
-            steps = [Step(0, expected.weights_of(trial.answer or {}, fitted), fitted.w, None, 0)]
-        else:
-            return _predictions(trial, recipe)
-        if all(step.actual is None for step in steps):
-            return []
+    if course and course.quantity == "weights":
+        case, steps = course.case, _moving(course.steps)
+    elif case.task.method != "solution" and "weights" in (trial.answer or ()):
         fitted = expected.model(case, recipe)
-        charts = [_fit(case, recipe, steps), *([_costs(steps)] if course else [])]
-        if len(fitted.w) > 1:
-            charts.append(_path(fitted.problem, steps, fitted.run.path[0] if fitted.run else None))
-        return charts
+        steps = [Step(0, expected.weights_of(trial.answer or {}, fitted), fitted.w, None, 0)]
+    else:
+        return _predictions(trial, recipe)
+    if all(step.actual is None for step in steps):
+        return []
+    fitted = expected.model(case, recipe)
+    charts = [_fit(case, recipe, steps), *([_costs(steps)] if len(steps) > 1 else [])]
+    if len(fitted.w) > 1:
+        start = fitted.run.path[0] if fitted.run else None
+        own = course.start.actual if course and course.start else start
+        first = [] if start is None else [Step(0, own, start, None, 0)]
+        charts.append(_path(fitted.problem, [*first, *steps]))
+    return charts
+
+
+def _moving(steps: list[Step]) -> list[Step]:
+    """Without the steps after both runs have stopped."""
+    ends = np.hstack(_weights(steps))
+    changes = np.flatnonzero((ends[1:] != ends[:-1]).any(axis=1))
+    return steps[: changes[-1] + 3] if len(changes) else steps
 
 
 def _feature(case: Case) -> tuple[int, str]:
@@ -118,7 +127,7 @@ def _costs(steps: Sequence[Step]) -> Chart:
     return chart
 
 
-def _path(problem: Problem, steps: Sequence[Step], start: Array | None) -> Chart:
+def _path(problem: Problem, steps: Sequence[Step]) -> Chart:
     """The two weights in which the runs differ most, over the contours of the squared error."""
     right, theirs = _weights(steps)
     gaps = np.nan_to_num(np.abs(theirs - right), posinf=0).max(axis=0) + 1e-6 * np.abs(right[-1])
@@ -128,9 +137,8 @@ def _path(problem: Problem, steps: Sequence[Step], start: Array | None) -> Chart
     spread = np.linalg.inv(A.T @ A + 1e-9 * (np.square(A).sum() or 1) * np.eye(A.shape[1]))
     least = (spread @ A.T @ problem.y)[pair]
     right, theirs = right[:, pair], theirs[:, pair]
-    if start is not None:
-        right = np.vstack([start[pair], right])
-    axes = [_around([*right[:, k], least[k], *([0] if start is None else [])], theirs[:, k]) for k in (0, 1)]
+    origin = [0] if len(steps) == 1 else []
+    axes = [_around([*right[:, k], least[k], *origin], theirs[:, k]) for k in (0, 1)]
     chart = Chart("The weights", f"w[{pair[0]}]", f"w[{pair[1]}]", axes[0], axes[1])
     for xs, ys in _contours(least, spread[np.ix_(pair, pair)], axes):
         chart.line("contour", xs, ys)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 from traceback import walk_stack, walk_tb
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -11,14 +12,16 @@ from grader.sandbox.protocol import Frame
 
 MAX_FRAMES = 20
 MAX_VARIABLES = 30
+# Code that raises the recursion limit can be millions of frames deep.
+_MAX_WALK = 5000
 
 
 def stack(innermost: FrameType | None, own: Collection[str], variables: bool = False) -> tuple[Frame, ...]:
-    return _own(reversed(list(walk_stack(innermost))), own, variables) if innermost else ()
+    return _own(reversed([*islice(walk_stack(innermost), _MAX_WALK)]), own, variables) if innermost else ()
 
 
 def raised_at(error: BaseException, own: Collection[str], variables: bool = False) -> tuple[Frame, ...]:
-    return _own(walk_tb(error.__traceback__), own, variables)
+    return _own(islice(walk_tb(error.__traceback__), _MAX_WALK), own, variables)
 
 
 def _own(places: Iterable[tuple[FrameType, int]], own: Collection[str], variables: bool) -> tuple[Frame, ...]:

@@ -39,6 +39,7 @@ class Session:
         self._program = program
         self._limits = limits
         self._folder = os.getcwd()
+        self._folders = [self._folder, *sorted(sys.path, reverse=True)]
         self._restraint = Restraint(program, limits, self._folder)
         self._loader = Loader(program, Path(self._folder))
         interpreter.watch.own = program.own
@@ -62,7 +63,9 @@ class Session:
     def _import_ahead(self) -> None:
         """Import installed modules at no cost to the student's time or memory, as if they had been warm."""
         for name in sorted(self._program.imports):
-            if name not in sys.modules:
+            # Some of the names are a module's functions and classes.
+            parent, _, last = name.rpartition(".")
+            if name not in sys.modules and last not in getattr(sys.modules.get(parent), "__dict__", ()):
                 with suppress(BaseException):
                     importlib.import_module(name)
 
@@ -194,5 +197,8 @@ class Session:
         return not spent and outcome.status not in wire.FINAL
 
     def _clean(self, words: str) -> str:
-        """Without what differs from run to run: addresses, and the name of the scratch folder."""
-        return _ADDRESS.sub("", text(words).replace(f"{self._folder}/", "").replace(self._folder, "."))
+        """Without what differs from run to run or between machines: addresses and folders."""
+        words = text(words)
+        for folder in self._folders:
+            words = words.replace(f"{folder}/", "")
+        return _ADDRESS.sub("", words.replace(self._folder, "."))

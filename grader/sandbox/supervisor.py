@@ -171,6 +171,10 @@ def _environment(home: str) -> dict[str, str]:
         **dict.fromkeys(_ONE_THREAD, "1"),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
+        # A forgotten breakpoint() does nothing.
+        "PYTHONBREAKPOINT": "0",
+        # Time zones come from the tzdata package, since the system's cannot be read.
+        "PYTHONTZPATH": "",
         "PATH": "/usr/bin:/bin:/usr/sbin:/sbin",
         "HOME": home,
         "TMPDIR": home,

@@ -186,6 +186,10 @@ def test_texts_hold_no_addresses_or_scratch_paths(confined):
     assert outcome.message == "(<object object>, 'a.csv')"
 
 
+def test_a_forgotten_breakpoint_does_nothing(confined):
+    assert result(attempt(confined, "breakpoint()\nreturn 1")) == 1
+
+
 def test_printing_is_kept_by_call_and_cut_in_the_middle(confined):
     with confined.worker(program("print('load')\ndef f(n): print(*range(n))"), Limits()) as worker:
         long, short = worker.run([call("f", 10_000), call("f", 2)])

@@ -51,7 +51,7 @@ MISBEHAVIOUR = {
     "segfault": ("ctypes.string_at(0)", "crashed", "segmentation fault"),
     "abort": ("os.abort()", "crashed", "abort"),
     "kills itself": ("os.kill(os.getpid(), 9)", "crashed", "killed"),
-    "recursion": ("return f()", "raised", "recursion"),
+    "recursion": ("return f(x)", "raised", "recursion"),
     "input": ("return input('alpha? ')", "raised", "Nobody is there"),
     "huge array": ("return np.empty((50000, 50000)).shape", "memory_limit", "100 MB"),
     "growing list": ("x = [[0] * 100 for _ in range(10**6)]", "memory_limit", "100 MB"),

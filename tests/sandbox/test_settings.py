@@ -15,6 +15,9 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 GVISOR = [needs.RUNSC, "--network=none", "--ignore-cgroups", "do"]
 
+# Leaves out the slowest tests, whose mechanisms the remaining ones use too.
+QUICK = "not (top_level or deep or nameless or blocked or blocks or growing)"
+
 pytestmark = needs.root
 
 
@@ -77,7 +80,7 @@ def enter():
 )
 def test_the_sandbox_holds(enter, restrictions, before, mechanism, files):
     paths = [f"tests/sandbox/test_{name}.py" for name in files]
-    options = ["-q", "-p", "no:cacheprovider", "--import-mode=importlib", "--tb=short"]
+    options = ["-q", "-p", "no:cacheprovider", "--import-mode=importlib", "--tb=short", "-k", QUICK]
     done = enter(
         restrictions, "-m", "pytest", *options, *paths, before=before, EXPECTED_CONFINEMENT=mechanism
     )

@@ -60,6 +60,10 @@ def results(report: Report, adjustments: Sequence[Adjustment] = ()) -> dict[str,
         test["status"] = "passed" if check.verdict == "passed" else "failed"
         test["output"] = _clip(printable(check.feedback))
         test["output_format"] = "text"
+        if check.curve:
+            from grader.report.plot import illustrated
+
+            test |= {"output": illustrated(test["output"], check.curve), "output_format": "html"}
         test["extra_data"] = {"check": check.id, "verdict": check.verdict, "mistakes": list(check.mistakes)}
     # It timed the replay, not the grading.
     del replayed["execution_time"]

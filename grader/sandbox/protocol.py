@@ -63,6 +63,8 @@ class Step(Struct, frozen=True):
     keywords: tuple[tuple[tuple[str, ...], Ref], ...] = ()
     result: str = ""
     report: bool = False
+    # Make the call under pdb. Only for `Worker.debug`.
+    pause: bool = False
 
 
 class Call(Struct, frozen=True, eq=False, dict=True):

@@ -72,6 +72,11 @@ class Restraint:
         # It repeats, for code that catches the first interruption.
         signal.setitimer(signal.ITIMER_PROF, max(seconds, 0.001), 0.05)
 
+    def renew(self) -> None:
+        """Grant the time and the output once more."""
+        if self._on_limit:
+            self.arm(self._seconds, self._on_limit)
+
     def overfilled(self) -> bool:
         """Whether the code that ran since `arm` has passed the disk quota, which no signal announces."""
         brief = time.monotonic() - self._armed_at < _BRIEF_SECONDS

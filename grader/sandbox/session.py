@@ -10,12 +10,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec import Raw
 from msgspec.structs import replace
 
 from grader.sandbox import frames, steps, wire, wording
+from grader.sandbox.debugger import debugged
 from grader.sandbox.forbid import covers
 from grader.sandbox.interpreter import Interpreter
 from grader.sandbox.link import Link
@@ -136,7 +137,7 @@ class Session:
             inputs = steps.arguments(call)
             observer.start()
             try:
-                steps.perform(call, inputs, self._loader, packer.pack, values)
+                steps.perform(call, inputs, self._loader, packer.pack, values, self._debugged)
             finally:
                 observer.stop()
             before = steps.arguments(decode_call(encoded)) if "inputs" in call.observe else {}
@@ -151,6 +152,9 @@ class Session:
         if caught := self._interpreter.watch.caught:
             return Outcome("forbidden", name=caught[0], frames=caught[1])
         return outcome
+
+    def _debugged(self, function: Any) -> Any:
+        return debugged(function, self._link, self._restraint, self._program.own)
 
     @staticmethod
     def _close_figures() -> None:

@@ -45,7 +45,12 @@ def _same(before: Any, after: Any) -> bool:
 
 
 def perform(
-    call: Call, inputs: dict[str, Any], loader: Loader, pack: Callable[[Any], Value], values: dict[str, Value]
+    call: Call,
+    inputs: dict[str, Any],
+    loader: Loader,
+    pack: Callable[[Any], Value],
+    values: dict[str, Value],
+    debugged: Callable[[Any], Any],
 ) -> None:
     """Run the steps, adding each reported result to `values` before a later step can change it."""
     known = dict(inputs)
@@ -66,7 +71,7 @@ def perform(
                 result = _attribute(_resolve(step.owner, known), step.names)
             if step.action == "call":
                 keywords = {_spelling(result, names): _resolve(ref, known) for names, ref in step.keywords}
-                result = result(*args, **keywords)
+                result = (debugged(result) if step.pause else result)(*args, **keywords)
         known[step.result] = result
         if step.report:
             values[step.result] = pack(result)

@@ -53,6 +53,12 @@ class Run(Message, frozen=True):
     calls: list[Raw]
 
 
+class Typed(Message, frozen=True):
+    """A command for pdb."""
+
+    line: str
+
+
 class Started(Message, frozen=True):
     """A worker's first message, and the only one that is trusted: no student code has run yet."""
 
@@ -88,6 +94,12 @@ class Loaded(Message, frozen=True):
     skipped: tuple[Skipped, ...]
 
 
+class Paused(Message, frozen=True):
+    """pdb has written this, and waits for a command."""
+
+    text: str
+
+
 class Answered(Message, frozen=True):
     index: int
     outcome: Outcome
@@ -95,8 +107,8 @@ class Answered(Message, frozen=True):
     spent: bool = False
 
 
-Request = Start | Probe | Load | Run
-Reply = Started | Probed | Wanted | Stepping | Overran | Loaded | Answered
+Request = Start | Probe | Load | Run | Typed
+Reply = Started | Probed | Wanted | Stepping | Overran | Loaded | Paused | Answered
 
 # The load step in which installed modules are imported, before the student's time starts.
 IMPORT_STEP = -1

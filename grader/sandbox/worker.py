@@ -33,6 +33,7 @@ class Worker:
         self._process: Process | None = None
         self._killed: dict[int, str] = {}
         self._kills = 0
+        self._converse: Callable[[str], str] | None = None
         self._step = wire.IMPORT_STEP
         self._skipped: tuple[Skipped, ...] | None = None
         # What every call gets when the program cannot be loaded.
@@ -60,6 +61,17 @@ class Worker:
                     self.close()
                     outcomes.append(self._steady(ended.outcome))
         return outcomes
+
+    def debug(self, call: Call, converse: Callable[[str], str]) -> Outcome:
+        """Run a call that pauses. `converse` gets pdb's untrusted text, and gives the next command."""
+        self.close()
+        self._program = replace(self._program, imports=self._program.imports | {"pdb"})
+        self._converse = converse
+        try:
+            return self.run([call])[0]
+        finally:
+            self._converse = None
+            self.close()
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -137,6 +149,9 @@ class Worker:
         weight = 0
         for index in range(len(calls)):
             reply, arrays = process.receive(seconds, max(seconds, _CALL_PATIENCE))
+            while isinstance(reply, wire.Paused) and self._converse:
+                process.send(wire.Typed(self._converse(reply.text)))
+                reply, arrays = process.receive(seconds, max(seconds, _CALL_PATIENCE))
             if not isinstance(reply, wire.Answered) or reply.index != index:
                 process.end("crashed", wording.GARBLED)
             unpacker = Unpacker(arrays)

@@ -1,25 +1,15 @@
 """Diagnosis on the labelled corpus. Run with -s to see the rates."""
 
-import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
+from entries import CORPUS, entries
 from labs import Bench
 
 from grader.sandbox.supervisor import Sandbox
 
-CORPUS = Path(__file__).parent / "corpus"
 # The share of each kind that must get exactly its label.
 TARGETS = {"right": 1, "single": 0.98, "pair": 0.9, "other": 0.98}
-
-
-def entries(path):
-    sources = {"-": ""}
-    parts = re.split(r"(?m)^#### (.+) \| (.+) \| (.+)\n", path.read_text())[1:]
-    for name, base, label, source in zip(*[iter(parts)] * 4, strict=True):
-        sources[name] = f"{sources[base]}\n{source}"
-        yield name, label.split(), sources[name]
 
 
 @pytest.mark.parametrize("part", sorted(path.name for path in CORPUS.iterdir() if path.is_dir()))

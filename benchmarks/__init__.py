@@ -1,0 +1,1 @@
+"""Times the grader beside its peers. Run `make benchmark`."""

@@ -1,0 +1,158 @@
+"""Print the tables of docs/performance.md. Name parts to run only those: peers, size, commands."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import classes, peers
+from benchmarks.timing import CORES, Command, medians, on_all_cores, seconds, with_memory
+from grader.rubric.load import shipped
+
+CHECKOUT = Path(__file__).parents[1]
+SAMPLES = CHECKOUT / "submissions_sample"
+GRADER = Path(sys.executable).with_name("grader")
+CLASS = 200
+# otter-grader takes seconds for each, so its time for a class is scaled up from so many.
+OTTER_SAMPLE = 10
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{each:.3g}" if isinstance(each, float) else str(each) for each in cells) + " |",
+        flush=True,
+    )
+
+
+def heading(*cells: str) -> None:
+    print("\n| " + " | ".join(cells) + " |\n" + "|---" * len(cells) + "|")
+
+
+def batch(download: Path, out: Path, fresh: bool = True) -> Command:
+    if fresh:
+        shutil.rmtree(out, ignore_errors=True)
+    return [GRADER, "batch", "sgd_lab", download, "--out", out]
+
+
+def beside_peers(work: Path) -> None:
+    suite, otter = peers.gradescope_utils(work), peers.otter(work)
+    heading("Work", "Ours (s)", "gradescope-utils (s)", "otter-grader (s)", "Times as fast as each")
+
+    def compare(name: str, prefix: str) -> None:
+        folder, out = classes.folders(work / name, CLASS, prefix), work / "out"
+        students = sorted(folder.iterdir())
+        ours, theirs = medians(
+            1 if prefix else 3,
+            lambda: medians(3 if prefix else 1, lambda: seconds(batch(folder, out)))[0],
+            lambda: on_all_cores([*suite, each, work / f"{each.name}.json"] for each in students),
+        )
+        sample = [work / "otter" / name / each.name for each in students[:OTTER_SAMPLE]]
+        for each in sample:
+            each.mkdir(parents=True)
+        slow = (
+            on_all_cores([*otter, each, folder / each.name / "linreg.py"] for each in sample)
+            * CLASS
+            / len(sample)
+        )
+        assert peers.score(work / "s00000.json") == peers.score(sample[0] / "results.json") == 100
+        row(name, ours, theirs, slow, f"{theirs / ours:.1f}, {slow / ours:.0f}")
+        if not prefix:
+            (again,) = medians(5, lambda: seconds(batch(folder, out, fresh=False)))
+            row("The same again, nothing changed", again, "", "", f"{ours / again:.1f} (as our first run)")
+
+    compare(f"A class of {CLASS}, half wrong", "")
+    compare("The same, importing matplotlib and pandas", classes.HEAVY_IMPORTS)
+
+    root = work / "autograder"
+    shutil.copytree(SAMPLES / "correct", root / "submission")
+    for name, pin in (
+        (f"One right submission, cold, {CORES} cores", []),
+        ("The same on one core", ["taskset", "-c", "0"]),
+    ):
+        ours, theirs = medians(
+            21,
+            partial(seconds, [*pin, CHECKOUT / "run_autograder"], AUTOGRADER_ROOT=str(root)),
+            partial(seconds, [*pin, *suite, root / "submission", work / "one.json"]),
+        )
+        slow = seconds([*pin, *otter, work, root / "submission" / "linreg.py"])
+        row(name, ours, theirs, slow, f"{theirs / ours:.2f}, {slow / ours:.0f}")
+
+
+def by_size(work: Path) -> None:
+    heading("Work", "Seconds", "Peak MB")
+    for count in (1000, 10_000):
+        folder = classes.folders(work / str(count), count)
+        row(f"`batch`, {count:,} submissions", *with_memory(batch(folder, work / "out")))
+    for rows in (10_000, 100_000):
+        table = np.random.default_rng(0).normal(size=(rows, 6))
+        np.savetxt(work / "data.csv", table, "%.5f", ",", header="a,b,c,d,e,y", comments="")
+        (work / "rubric.yaml").write_text(
+            "format: 1\ntitle: Large\nfile: linreg.py\ndata: {large: {csv: data.csv, target: y}}\ntasks:\n"
+            "  fit: {method: least_squares, call: 'weights = fit_normal(X, y)'}\n"
+            "  predict: {method: evaluate, call: 'predictions = predict(X, w)'}\n"
+            "  sgd: {method: sgd, call: 'weights = fit(X, y, alpha, iterations)', with: {alpha: 0.01, iterations: 1}}\n"
+            "checks:\n"
+            + "".join(
+                f"  {each}: {{task: {each}, data: large, points: 1}}\n" for each in ("fit", "predict", "sgd")
+            )
+        )
+        row(f"`grade`, a CSV of {rows:,} rows", *with_memory([GRADER, "grade", work, SAMPLES / "correct"]))
+
+
+def commands(work: Path) -> None:
+    def timed(*arguments: str | Path) -> float:
+        def once() -> float:
+            shutil.rmtree(work / "new", ignore_errors=True)
+            return seconds([GRADER, *arguments])
+
+        return round(medians(3, once)[0], 2)
+
+    heading(
+        "Rubric (s)",
+        "`grade` right",
+        "`grade` wrong",
+        "`debug`",
+        "`debug --html`",
+        "`audit`",
+        "`init`",
+        "`bundle`",
+    )
+    for name in shipped():
+        samples = [
+            each.parent
+            for each in sorted(SAMPLES.glob("*/expected.yaml"))
+            if f"rubric: {name}\n" in each.read_text()
+        ]
+        right = next(each for each in samples if each.name.endswith("correct"))
+        wrong = next(each for each in samples if "correct" not in each.name)
+        row(
+            f"`{name}`",
+            timed("grade", name, right),
+            timed("grade", name, wrong),
+            timed("debug", name, wrong),
+            timed("debug", name, wrong, "--html", work / "page.html"),
+            timed("audit", name),
+            timed("init", work / "new", "--from", name),
+            timed("bundle", name, "--out", work / "bundle.zip"),
+        )
+    heading("On `sgd_lab`", "Seconds")
+    row("`--help`", timed("--help"))
+    row(
+        "`grade`, a zip",
+        timed("grade", "sgd_lab", shutil.make_archive(str(work / "one"), "zip", SAMPLES / "correct")),
+    )
+    row("`grade`, a notebook that plots", timed("grade", "sgd_lab", SAMPLES / "correct_notebook"))
+    for platform in classes.LAYOUTS:
+        download = classes.download(work / f"{platform}.zip", platform, CLASS)
+        row(f"`batch`, a {platform} zip of {CLASS}", timed(*batch(download, work / "new")[1:]))
+
+
+PARTS: dict[str, Callable[[Path], None]] = {"peers": beside_peers, "size": by_size, "commands": commands}
+
+for part in sys.argv[1:] or PARTS:
+    with tempfile.TemporaryDirectory() as scratch:
+        PARTS[part](Path(scratch))

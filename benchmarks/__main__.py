@@ -94,7 +94,8 @@ def by_size(work: Path) -> None:
             "format: 1\ntitle: Large\nfile: linreg.py\ndata: {large: {csv: data.csv, target: y}}\ntasks:\n"
             "  fit: {method: least_squares, call: 'weights = fit_normal(X, y)'}\n"
             "  predict: {method: evaluate, call: 'predictions = predict(X, w)'}\n"
-            "  sgd: {method: sgd, call: 'weights = fit(X, y, alpha, iterations)', with: {alpha: 0.01, iterations: 1}}\n"
+            "  sgd: {method: sgd, call: 'weights = fit(X, y, alpha, iterations)',\n"
+            "        with: {alpha: 0.01, iterations: 1}}\n"
             "checks:\n"
             + "".join(
                 f"  {each}: {{task: {each}, data: large, points: 1}}\n" for each in ("fit", "predict", "sgd")

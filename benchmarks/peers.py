@@ -1,4 +1,4 @@
-"""sgd_lab's checks as a plain gradescope-utils suite and as otter-grader tests, each in its own environment."""
+"""sgd_lab's checks for gradescope-utils and for otter-grader, each in an environment of its own."""
 
 import json
 import subprocess
@@ -43,7 +43,7 @@ def test({function}):
 
 
 def _environment(name: str, package: str) -> Path:
-    """The folder of programs in an environment that has the package, and our versions of what students import."""
+    """The programs of an environment that has the package, and our versions of what students import."""
     programs = ENVIRONMENTS / name / "bin"
     if not programs.exists():
         subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)

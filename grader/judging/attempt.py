@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import structs
 
 from grader.judging.answers import Answer, answer_of
 from grader.judging.cases import Case
 from grader.sandbox.protocol import Outcome
+from grader.sandbox.wire import FINAL
 from grader.sandbox.worker import Worker
 from grader.submission.prepare import Submission
 
@@ -30,9 +32,21 @@ class Attempt:
         outcomes: list[Outcome] = []
         for case in cases:
             outcomes += [_OUT_OF_TIME] if time.monotonic() > self.deadline else self.worker.run([case.call])
-            if outcomes[-1].status not in ("returned", "raised"):
+            if outcomes[-1].status in FINAL:
                 break
         return outcomes
+
+    def run_each(self, groups: Sequence[Sequence[Case]]) -> list[list[Outcome]]:
+        """Several checks' cases in one exchange. A limit or a crash ends only the group that it is in."""
+        found: list[list[Outcome]] = []
+        while len(found) < len(groups):
+            waiting = groups[len(found) :]
+            outcomes = iter(self.run([case for group in waiting for case in group]))
+            for group in waiting:
+                found.append(list(islice(outcomes, len(group))))
+                if found[-1] and found[-1][-1].status in FINAL:
+                    break
+        return found
 
     def answers(self, cases: Sequence[Case]) -> list[tuple[Case, Answer]]:
         """The cases that gave an answer, each with it."""

@@ -24,6 +24,7 @@ from reference.recipe import Recipe
 
 _CURVE_POINTS = 6
 _UNSHUFFLED = "Every run took the rows in the same fixed order. This lab asks for them to be shuffled."
+_UNCLEAN = "Your files must load without an error, and a part did not."
 _TWIN_FAILED = (
     "Your answer is right on the data shown, but not on similar data. "
     "The result has to be computed from the arguments."
@@ -40,7 +41,6 @@ class Examination:
             range(max((len(task.readings) for task in lab.rubric.tasks.values()), default=1))
         )
         self._detective = Detective(lab, attempt)
-        self._outcomes: dict[str, list[Outcome]] = {}
         self._followed: set[str] = set()
         for visibility in get_args(Visibility):
             self._examine([check for check in lab.rubric.checks if check.visibility == visibility])
@@ -48,19 +48,32 @@ class Examination:
                 self._rank(lab.leaderboard)
 
     def _examine(self, checks: Sequence[Check]) -> None:
+        absent, plans = self.attempt.submission.absent, self.lab.plans
+        ran = []
         for check in checks:
-            self.findings[check.id] = self._run(check)
-        ran = [
-            (self.findings[check.id], check.task)
-            for check in checks
-            if check.task and check.id in self._outcomes
-        ]
+            finding = self.findings[check.id] = Finding(check)
+            if check.task and check.task.file in absent:
+                finding.verdict, finding.reason = absent[check.task.file]
+            elif check.task:
+                ran.append((finding, check.task))
+        groups = [plans[finding.check.id].cases for finding, _ in ran]
+        runs = self.attempt.run_each(groups)
+        for (finding, _), cases, outcomes in zip(ran, groups, runs, strict=True):
+            _record(finding, cases, outcomes)
         self._choose_reading([each for each in ran if each[0].verdict == "passed"])
-        for finding, task in ran:
-            self._judge(finding, task)
-        for finding, task in ran:
-            if finding.verdict == "passed" or finding.explained:
-                self._run_twins(finding, task)
+        for (finding, task), outcomes in zip(ran, runs, strict=True):
+            self._judge(finding, task, outcomes)
+
+        earning = [
+            (finding, task) for finding, task in ran if finding.verdict == "passed" or finding.explained
+        ]
+        groups = [
+            [fitted_to(twin, each.mistakes) for twin in plans[each.check.id].twins] for each, _ in earning
+        ]
+        for (finding, task), twins, outcomes in zip(
+            earning, groups, self.attempt.run_each(groups), strict=True
+        ):
+            self._judge_twins(finding, task, twins, outcomes)
         for check in checks:
             if not check.task:
                 self._judge_loading(self.findings[check.id])
@@ -69,29 +82,9 @@ class Examination:
         """Loading cleanly earns its points only along with some work, so that a blank starter earns none."""
         others = [each for each in self.findings.values() if each.check.task]
         if self.attempt.skipped or self.attempt.submission.absent:
-            finding.verdict, finding.reason = (
-                "wrong",
-                "Your files must load without an error, and a part did not.",
-            )
+            finding.verdict, finding.reason = "wrong", _UNCLEAN
         elif others and not any(each.verdict == "passed" or each.explained for each in others):
             finding.verdict, finding.reason = "skipped", "This counts once another check passes."
-
-    def _run(self, check: Check) -> Finding:
-        """Run a check's cases. The verdict stays "passed" if all of them gave an answer."""
-        if not check.task:
-            return Finding(check)
-        if absent := self.attempt.submission.absent.get(check.task.file):
-            return Finding(check, absent[0], reason=absent[1])
-        if any(self.findings[other].verdict not in ("passed", "wrong", "raised") for other in check.requires):
-            return Finding(check, "skipped")
-        cases = self.lab.plans[check.id].cases
-        outcomes = self._outcomes[check.id] = self.attempt.run(cases)
-        finding = Finding(check, answered=answered(cases, outcomes))
-        for case, outcome in zip(cases, outcomes, strict=False):
-            if outcome.status != "returned":
-                finding.verdict, finding.case, finding.outcome = outcome.status, case, outcome
-                break
-        return finding
 
     def _choose_reading(self, ran: list[tuple[Finding, Task]]) -> None:
         """Keep the readings under which the submission earns most, and passes the same checks."""
@@ -111,9 +104,8 @@ class Examination:
             )
             self.readings = [reading for reading in self.readings if passes[reading] == best]
 
-    def _judge(self, finding: Finding, task: Task) -> None:
+    def _judge(self, finding: Finding, task: Task, outcomes: list[Outcome]) -> None:
         recipe = finding.recipe = Recipe(task.readings[self.readings[0]])
-        outcomes = self._outcomes[finding.check.id]
         if finding.verdict == "passed":
             if wrong := expected.first_mismatch(finding.answered, recipe):
                 finding.verdict, finding.wrong, finding.case = "wrong", wrong, wrong.case
@@ -175,9 +167,8 @@ class Examination:
         answers = dict(self.attempt.answers(cases))
         return [trace.point(each, answers.get(each), recipe) for each in cases]
 
-    def _run_twins(self, finding: Finding, task: Task) -> None:
-        twins = [fitted_to(each, finding.mistakes) for each in self.lab.plans[finding.check.id].twins]
-        answers = swapped(self.attempt.answers(twins), finding.mistakes)
+    def _judge_twins(self, finding: Finding, task: Task, twins: list[Case], outcomes: list[Outcome]) -> None:
+        answers = swapped(answered(twins, outcomes), finding.mistakes)
         kept = [
             reading
             for reading in self.readings
@@ -192,13 +183,21 @@ class Examination:
     def _rank(self, case: Case) -> None:
         board, targets = self.lab.rubric.leaderboard, case.inputs["y_test"].squeeze()
         error = None
-        for _, answer in (
-            [] if case.task.file in self.attempt.submission.absent else self.attempt.answers([case])
-        ):
+        submitted = case.task.file not in self.attempt.submission.absent
+        for _, answer in self.attempt.answers([case] if submitted else []):
             predictions = answer.get("test:predictions", answer.get("predictions"))
             if agrees(predictions, targets, 1e100):
                 error = float(np.sqrt(np.mean((predictions - targets) ** 2)))
         self.standing = Standing(board.title if board else "", error)
+
+
+def _record(finding: Finding, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> None:
+    """The verdict stays "passed" if every case gave an answer."""
+    finding.answered = answered(cases, outcomes)
+    for case, outcome in zip(cases, outcomes, strict=False):
+        if outcome.status != "returned":
+            finding.verdict, finding.case, finding.outcome = outcome.status, case, outcome
+            return
 
 
 def _is_right(answers: Sequence[tuple[Case, Answer]], recipe: Recipe) -> bool:

@@ -6,9 +6,9 @@ import textwrap
 from contextlib import ExitStack
 
 import pytest
-from grader.sandbox.supervisor import Sandbox
 
 from grader.sandbox.protocol import Call, Limits, Ref, Step
+from grader.sandbox.supervisor import Sandbox
 from grader.submission.prepare import prepare
 from grader.submission.upload import read_upload
 

@@ -8,7 +8,7 @@ import numpy as np
 from grader.debug.inquiry import Study
 from grader.debug.parts import Part, Table
 from grader.debug.simpler import counts
-from grader.debug.trials import has_one_answer
+from grader.debug.trials import hangs_on_luck, has_one_answer
 from grader.judging import expected
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
@@ -23,7 +23,9 @@ def evidence(study: Study) -> list[Part]:
     """One row for each run that is wrong: the check's own, then the probes."""
     trial, mistakes = study.trials[-1], study.finding.mistakes
     mistaken = recipe_of(study.recipe.conventions, mistakes)
-    runs = [*([(trial.case, trial.answer)] if trial.answer and study.probes else []), *study.probes]
+    runs = list(study.probes)
+    if runs and trial.answer and not hangs_on_luck(trial.case, study.recipe):
+        runs.insert(0, (trial.case, trial.answer))
     rows: list[list[str]] = []
     unexplained = set()
     for case, answer in swapped(runs, mistakes):

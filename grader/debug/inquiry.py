@@ -10,7 +10,7 @@ from msgspec import Struct
 from grader import engine
 from grader.debug import shrink
 from grader.debug.course import Course, follow
-from grader.debug.trials import Bench, Trial
+from grader.debug.trials import Bench, Trial, hangs_on_luck
 from grader.errors import UserError
 from grader.judging.cases import Case
 from grader.judging.examination import Examination
@@ -91,7 +91,9 @@ class Inquiry:
     def _shrunk(self, bench: Bench, finding: Finding, trial: Trial, course: Course | None) -> Trial:
         """Checks that make the same demands and fail by the same mistakes share one search."""
         check = finding.check
-        mistakes = tuple(each for each in finding.mistakes if each.changes and finding.explained)
+        # No diagnosis can account for the numbers of a run whose order is unknown.
+        is_known = finding.explained or hangs_on_luck(trial.case, bench.recipe)
+        mistakes = tuple(each for each in finding.mistakes if each.changes and is_known)
         is_shared = mistakes and check.feedback == "numbers"
         cause = (
             (check.task, check.demands, check.within, shrink.manner(trial), mistakes) if is_shared else check

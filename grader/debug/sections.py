@@ -9,7 +9,7 @@ from grader.debug.course import Course
 from grader.debug.evidence import evidence
 from grader.debug.inquiry import Inquiry, Study, is_on_more_rows
 from grader.debug.parts import Code, Headline, Part, Section, Table
-from grader.debug.trials import Trial, has_one_answer
+from grader.debug.trials import Trial, hangs_on_luck, has_one_answer
 from grader.judging import exceptions, expected, wording
 from grader.rubric.mistakes import CATALOGUE
 from grader.submission.prepare import Submission
@@ -75,7 +75,10 @@ def _diagnosis(study: Study, inquiry: Inquiry) -> Iterator[Part]:
     if is_on_more_rows(finding):
         yield "The call below gave an answer. It failed when its rows were repeated, to count the work."
     if trial.wrong and not finding.explained and not wording.form_fault(trial.wrong) and not finding.reason:
-        yield "Something more is wrong." if finding.mistakes else "No known mistake gives these numbers."
+        if not finding.mistakes:
+            yield "No known mistake gives these numbers."
+        elif study.probes and not hangs_on_luck(trial.case, study.recipe):
+            yield "Something more is wrong."
     if not finding.mistakes and (meaning := exceptions.meaning(trial.outcome, inquiry.submission)):
         yield meaning
     if trial.failed and not finding.mistakes and finding.check.hint:

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from grader.debug import simpler
-from grader.debug.trials import Bench, Trial
-from grader.judging import expected, wording
+from grader.debug.trials import Bench, Trial, hangs_on_luck
+from grader.judging import expected, trace, wording
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
@@ -27,15 +27,21 @@ _NEED_NO_RANK = ("evaluate", "features", "standardize", "solution")
 
 def smallest(bench: Bench, trial: Trial, mistakes: tuple[Departure, ...], parting: int | None) -> Trial:
     """`mistakes` must go on explaining the numbers. `parting` is the first iteration that differs."""
-    search = _Search(bench, trial, mistakes)
-    if parting and parting < trial.case.inputs.get("iterations", 0) and "iterations" in trial.case.task.forms:
-        cut = trial.case.varied(iterations=parting)
-        search.improve(chain(simpler.shorter(cut, bench.recipe.conventions), [cut]))
+    search, case, conventions = _Search(bench, trial, mistakes), trial.case, bench.recipe.conventions
+    can_cut = "iterations" in case.task.forms
+    if hangs_on_luck(case, bench.recipe):
+        # On few rows a right shuffle can miss the cost by luck, so look for the mistake in an exact run.
+        cut = trace.shortened(case, 1) if can_cut else case.exact()
+        if not mistakes or not search.improve(simpler.shorter(cut, conventions)):
+            return trial
+    elif can_cut and parting and parting < case.inputs["iterations"]:
+        cut = case.varied(iterations=parting)
+        search.improve(chain(simpler.shorter(cut, conventions), [cut]))
     before = None
     while search.best is not before:
         before = search.best
         for way in simpler.WAYS:
-            while search.improve(way(search.best.case, bench.recipe.conventions)):
+            while search.improve(way(search.best.case, conventions)):
                 pass
     return search.best
 

@@ -72,3 +72,8 @@ def has_one_answer(case: Case, recipe: Recipe) -> bool:
         or expected.is_random(case, recipe)
         or ("weights" in case.task.script.outputs and expected.has_many_solutions(case, recipe))
     )
+
+
+def hangs_on_luck(case: Case, recipe: Recipe) -> bool:
+    """Whether a shuffled descent is judged only by the cost that it ends at."""
+    return bool(case.within) and expected.is_random(case, recipe)

@@ -8,7 +8,7 @@ import numpy as np
 from grader.adapter.solutions import Style, solution
 from grader.adapter.starter import starter
 from grader.engine import examine, report
-from grader.judging import departures, expected
+from grader.judging import departures, expected, forms, latitude, matching
 from grader.judging.departures import Departure, recipe_of
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab, solution_upload
@@ -109,7 +109,7 @@ def _lost_at(graded: Report) -> tuple[str, ...]:
 
 
 def _has_many_solutions(lab: Lab, task: Task) -> bool:
-    return any(expected.has_many_solutions(case, Recipe(task.readings[0])) for case in lab.cases(task))
+    return any(latitude.has_many_solutions(case, Recipe(task.readings[0])) for case in lab.cases(task))
 
 
 def _right_styles(lab: Lab) -> Iterator[tuple[str, Mapping[str, Style]]]:
@@ -139,13 +139,13 @@ def _mistaken_styles(lab: Lab) -> Iterator[tuple[str, Mapping[str, Style]]]:
     """Each mistake, made in every task where it changes anything."""
     styles: dict[str, dict[str, Style]] = {mistake: {} for mistake in CATALOGUE}
     for task in dict.fromkeys(check.task for check in lab.rubric.checks):
-        if not task or not departures.has_departures(task):
+        if not task or not forms.has_departures(task):
             continue
         lab_way = task.readings[0]
         pool = [
-            *departures.of_model(task, lab_way),
-            *departures.of_cost(task, lab_way),
-            *departures.swaps(task),
+            *forms.of_model(task, lab_way),
+            *forms.of_cost(task, lab_way),
+            *forms.swaps(task),
         ]
         for each in pool:
             if (
@@ -171,7 +171,7 @@ def _is_wrong(lab: Lab, task: Task, departure: Departure) -> bool:
         )
     except expected.Undecidable:
         return False
-    return not any(expected.explains(Recipe(each), answers) for each in task.readings)
+    return not any(matching.explains(Recipe(each), answers) for each in task.readings)
 
 
 def _for_own(result: CheckResult) -> str:

@@ -11,7 +11,7 @@ from .descent import Indices, Run, descend, every_visit, row_visits
 from .features import polynomial, scaling
 from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
 from .optimum import lasso, ridge
-from .recipe import Recipe, closed_form, update_rule
+from .recipe import Recipe, closed_form, kept_rows, update_rule
 
 # X never holds the column of ones here, whatever the student is given.
 Inputs = Mapping[str, Any]
@@ -59,7 +59,7 @@ def joined(values: Inputs, weights: str, bias: str) -> Array:
 def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> float:
     """What the recipe multiplies the lab's gradient by."""
     factor = recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
-    n, kept = len(problem.y), max(len(problem.y[slice(*recipe.rows)]), 1)
+    n, kept = len(problem.y), max(len(problem.y[kept_rows(recipe, problem.A)]), 1)
     if batch_size < n:
         return factor
     # Whoever leaves out a row by accident still divides by n.
@@ -83,9 +83,9 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     if recipe.unpaired:
         # Row i·n + j pairs the features of row i with the target of row j.
         visited = replace(problem, A=np.repeat(problem.A, n, axis=0), y=np.tile(problem.y, n))
-    if recipe.rows != (None, None) or recipe.reversed_rows:
+    if recipe.rows != "all" or recipe.reversed_rows:
         direction = -1 if recipe.reversed_rows else 1
-        visits = (rows[..., slice(*recipe.rows)][..., ::direction] for rows in visits)
+        visits = (rows[..., kept_rows(recipe, problem.A)][..., ::direction] for rows in visits)
     start = _start(inputs, recipe, problem.A.shape[1])
     run = descend(
         visited,

@@ -11,7 +11,7 @@ from .features import scaling
 from .fitting import Inputs, Model, fit, matrix, pose, step_factor
 from .model import Problem, cost_penalty, gradient, norm, predict, residuals
 from .optimum import has_one_solution
-from .recipe import Recipe, data_cost
+from .recipe import Recipe, data_cost, kept_rows
 
 Quantities = dict[str, Any]
 
@@ -108,7 +108,9 @@ def _quantity(name: str, problem: Problem, model: Model, recipe: Recipe) -> Any:
         case "rmse":
             return _rmse(problem, reported, recipe)
         case "gradient" | "bias_gradient":
-            slope = step_factor(problem, recipe, len(problem.y)) * gradient(problem, w, slice(*recipe.rows))
+            slope = step_factor(problem, recipe, len(problem.y)) * gradient(
+                problem, w, kept_rows(recipe, problem.A)
+            )
             return slope[first:] if name == "gradient" else slope[0]
         case "iterations_run":
             return model.run.iterations if model.run else 0

@@ -59,12 +59,15 @@ class Recipe(NamedTuple):
     # Replaces the start: one number for all weights, or a vector for each number of weights.
     start: float | tuple[tuple[float, ...], ...] | None = None
     reversed_rows: bool = False
-    rows: tuple[int | None, int | None] = (None, None)
+    # The rows used. "features" and "weights" are as many as there are of those.
+    rows: Literal["all", "not_last", "not_first", "first", "last", "features", "weights"] = "all"
     unpaired: bool = False
     batch: Literal["", "all", "one"] = ""
     sequential: Literal["", "each", "each_then_intercept", "intercept_then_rest", "rest_then_intercept"] = ""
     stale: Literal["", "start", "accumulated"] = ""
     integer: bool = False
+    # The bias takes the weight's gradient, and the weight the bias's.
+    crossed: bool = False
     closed_form: bool = False
     stop_factor: Factor = ONE
     # Stops by some rule of its own. No one result follows, so only a judge can use this.
@@ -86,9 +89,16 @@ class Recipe(NamedTuple):
     swapped: tuple[tuple[str, str], ...] = ()
 
 
+def kept_rows(recipe: Recipe, A: Array) -> slice:
+    d = A.shape[1]
+    features = d - (recipe.conventions.intercept != "none")
+    first = {"not_first": 1, "last": -1}.get(recipe.rows)
+    return slice(first, {"not_last": -1, "first": 1, "features": features, "weights": d}.get(recipe.rows))
+
+
 def update_rule(recipe: Recipe, start: Array) -> Update:
     """One step of descent, as the recipe takes it."""
-    if not (recipe.sequential or recipe.stale or recipe.integer or recipe.loops):
+    if not (recipe.sequential or recipe.stale or recipe.integer or recipe.crossed or recipe.loops):
         return step_down
     slope_at = _gradient_in_loops if recipe.loops else gradient
     groups = _weight_groups(recipe, len(start))
@@ -97,7 +107,8 @@ def update_rule(recipe: Recipe, start: Array) -> Update:
     def update(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
         nonlocal accumulated
         for group in groups:
-            slope = group * slope_at(problem, start if recipe.stale == "start" else w, rows)
+            slope = slope_at(problem, start if recipe.stale == "start" else w, rows)
+            slope = group * (slope[..., ::-1] if recipe.crossed else slope)
             if recipe.stale == "accumulated":
                 accumulated = accumulated + slope
                 slope = group * accumulated
@@ -161,9 +172,10 @@ _SOLVERS: dict[str, Callable[..., Array]] = {
 def data_cost(problem: Problem, w: Array, recipe: Recipe) -> Array:
     """The cost without its penalty, as the recipe adds it up."""
     factor = recipe.cost_factor.of(problem.A)
-    if (recipe.loss, recipe.total, recipe.root, recipe.rows) == ("squares", "sum", "", (None, None)):
+    if (recipe.loss, recipe.total, recipe.root, recipe.rows) == ("squares", "sum", "", "all"):
         return factor * squared_error(problem, w)
-    n, r = len(problem.y), residuals(problem, w)[..., slice(*recipe.rows)]
+    kept = kept_rows(recipe, problem.A)
+    n, r = len(problem.y), residuals(problem, w)[..., kept]
     losses: dict[str, Callable[[], Array]] = {
         "squares": lambda: r**2,
         "absolute": lambda: np.abs(r),
@@ -171,7 +183,7 @@ def data_cost(problem: Problem, w: Array, recipe: Recipe) -> Array:
         "negated": lambda: -r,
         "squared_sum": lambda: r * r.sum(axis=-1, keepdims=True),
         # Each prediction against every target, Σⱼ (ŷᵢ − yⱼ)², without the n×n matrix.
-        "outer": lambda: n * ((r + problem.y[slice(*recipe.rows)] - problem.y.mean()) ** 2 + problem.y.var()),
+        "outer": lambda: n * ((r + problem.y[kept] - problem.y.mean()) ** 2 + problem.y.var()),
     }
     terms = losses[recipe.loss]()
     total = {"sum": terms.sum(axis=-1), "each": terms, "last": terms[..., -1]}[recipe.total]

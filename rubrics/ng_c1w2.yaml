@@ -22,7 +22,7 @@ tasks:
   descent:   # the notebook supplies this function, and it is handed the student's two
     method: gradient_descent
     call: >-
-      weights, bias, history, _ = gradient_descent(X, y, start, start_bias,
+      weights, bias, history, _weight_history = gradient_descent(X, y, start, start_bias,
       compute_cost, compute_gradient, alpha, iterations)
 
 checks:

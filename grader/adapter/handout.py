@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grader.rubric.model import Task
-from grader.sandbox.protocol import Step
+from grader.sandbox.protocol import Ref, Step
 from reference.fitting import DESCENTS
 
 _METHODS = {
@@ -67,12 +67,16 @@ _SHAPES = {
 def describe(task: Task, step: Step, works: bool) -> list[str]:
     """What a student needs to know of one call. `works` marks the call at which conventions are told."""
     script = task.script
-    gives = sorted(
-        (ref.path, name.rpartition(":")[2]) for name, ref in script.outputs.items() if ref.name == step.result
-    )
+    gives = {
+        ref.path: name.rpartition(":")[2] for name, ref in script.outputs.items() if ref.name == step.result
+    }
+    for index in range(script.unpacked.get(step.result, 0)):
+        gives.setdefault(
+            (index,), script.labels.get(Ref(step.result, (index,)), "").strip("_") or "any value"
+        )
     sentences = list(filter(None, [task.about or _METHODS.get(task.method)])) if works else []
     if gives:
-        sentences.append(f"Return {', '.join(name for _, name in gives)}.")
+        sentences.append(f"Return {', '.join(gives[path] for path in sorted(gives, key=str))}.")
     if works:
         stored = (
             (each, name)

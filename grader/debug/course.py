@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.debug.trials import Bench, Trial
-from grader.judging import expected, trace
+from grader.judging import expected, latitude, trace
 from grader.judging.answers import agrees, answer_of
 from grader.judging.cases import Case
 from reference.fitting import DESCENTS, updates_per_iteration
@@ -106,9 +106,9 @@ class _Follower:
             fits = isinstance(actual, np.ndarray) and actual.shape == right.shape
             return Step(point.iteration, actual if fits else None, right, None, point.expected_cost, fault)
         fitted = expected.model(case, recipe)
-        w = expected.weights_of(answer, fitted)
+        w = latitude.weights_of(answer, fitted)
         # A shuffled run that some order of the rows gives is its own reference.
-        is_own = w is not None and not fault and not self.undecided and expected.is_random(case, recipe)
+        is_own = w is not None and not fault and not self.undecided and latitude.is_random(case, recipe)
         return _weighed(fitted.problem, point.iteration, w, w if is_own else fitted.w, fault)
 
 
@@ -120,7 +120,7 @@ def _weighed(problem: Problem, iteration: int, w: Any, right: Any, fault: str) -
 def _recorded(bench: Bench, trial: Trial) -> Course | None:
     """A call with no number of iterations can still be followed if it returns its weights along the way."""
     case, recipe, name = trial.case, bench.recipe, "weight_history"
-    if not trial.answer or name not in trial.answer or expected.is_random(case, recipe):
+    if not trial.answer or name not in trial.answer or latitude.is_random(case, recipe):
         return None
     problem, right, history = (
         expected.model(case, recipe).problem,

@@ -9,7 +9,7 @@ from grader.debug.inquiry import Study
 from grader.debug.parts import Part, Table
 from grader.debug.simpler import counts
 from grader.debug.trials import hangs_on_luck, has_one_answer
-from grader.judging import expected
+from grader.judging import expected, matching
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import recipe_of, swapped
@@ -30,7 +30,7 @@ def evidence(study: Study) -> list[Part]:
     unexplained = set()
     for case, answer in swapped(runs, mistakes):
         with suppress(expected.Undecidable):
-            if len(rows) < _MOST_RUNS and (wrong := expected.mismatch(case, answer, study.recipe)):
+            if len(rows) < _MOST_RUNS and (wrong := matching.mismatch(case, answer, study.recipe)):
                 predicted, fits = _prediction(case, answer, mistaken, wrong.quantity)
                 unexplained |= set() if fits else {len(rows)}
                 rows.append([_run_text(case, case is trial.case), *_cells(wrong, predicted)])
@@ -44,13 +44,13 @@ def evidence(study: Study) -> list[Part]:
 
 def _prediction(case: Case, answer: Answer, mistaken: Recipe, quantity: str) -> tuple[Any, bool]:
     """What the mistake gives, and whether the student's answer is that."""
-    fits = expected.explains(mistaken, [(case, answer)], [quantity])
+    fits = matching.explains(mistaken, [(case, answer)], [quantity])
     # Where a recipe allows several answers, one that fits is its own example.
     is_free = mistaken.stops_anywhere or not has_one_answer(case, mistaken)
     return (answer if fits and is_free else expected.plain(case, mistaken).values)[quantity], fits
 
 
-def _cells(wrong: expected.Mismatch, predicted: Any) -> list[str]:
+def _cells(wrong: matching.Mismatch, predicted: Any) -> list[str]:
     """Of arrays with one shape, the entry in which the student is farthest off."""
     name, values = (
         quantity_text(wrong.quantity),

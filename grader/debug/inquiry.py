@@ -14,9 +14,9 @@ from grader.debug.trials import Bench, Trial, hangs_on_luck
 from grader.errors import UserError
 from grader.judging.cases import Case
 from grader.judging.examination import Examination
-from grader.judging.expected import Evidence
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab, Plan, solution_upload
+from grader.judging.matching import Evidence
 from grader.results import CheckResult
 from grader.rubric.errors import unknown
 from grader.rubric.model import Rubric
@@ -122,13 +122,8 @@ def _trials(bench: Bench, finding: Finding, plan: Plan) -> list[Trial]:
 
 def _other_lengths(case: Case, cases: Sequence[Case]) -> list[int]:
     """The numbers of iterations with which the check makes the very same call."""
-    others = [name for name in case.inputs if name != "iterations"]
     return [
-        each.inputs["iterations"]
-        for each in cases
-        if "iterations" in each.inputs
-        and each.data is case.data
-        and all(np.array_equal(each.inputs[name], case.inputs[name]) for name in others)
+        each.inputs["iterations"] for each in cases if "iterations" in each.inputs and case.is_same_run(each)
     ]
 
 

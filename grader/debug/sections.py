@@ -10,7 +10,7 @@ from grader.debug.evidence import evidence
 from grader.debug.inquiry import Inquiry, Study, is_on_more_rows
 from grader.debug.parts import Code, Headline, Part, Section, Table
 from grader.debug.trials import Trial, hangs_on_luck, has_one_answer
-from grader.judging import exceptions, expected, wording
+from grader.judging import exceptions, expected, latitude, wording
 from grader.rubric.mistakes import CATALOGUE
 from grader.submission.prepare import Submission
 
@@ -133,7 +133,7 @@ def _descent(study: Study, course: Course) -> Iterator[Part]:
             f"Even a run of no iterations is wrong in its {wording.quantity_text(start.fault)}"
             + (f": {wording.value_text(start.actual)}." if start.fault == course.quantity else ".")
         )
-    if expected.is_random(course.case, study.recipe):
+    if latitude.is_random(course.case, study.recipe):
         yield "The rows may come in any order. " + (
             "An iteration differs if no order gives it, and the expected run then takes one of its own."
             if course.is_judged

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.debug import simpler
 from grader.debug.trials import Bench, Trial, hangs_on_luck
-from grader.judging import expected, trace, wording
+from grader.judging import expected, matching, trace, wording
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
@@ -88,7 +88,7 @@ class _Search:
             return None
         self.budget -= 1
         right = self.bench.right_answer(case)
-        if expected.mismatch(case, right, recipe) or _is_wild(
+        if matching.mismatch(case, right, recipe) or _is_wild(
             right, self.bench.right_answer(self.first.case)
         ):
             return None
@@ -108,7 +108,7 @@ class _Search:
         evidence, conventions = [(trial.case, trial.answer)], self.bench.recipe.conventions
         fewer = [tuple(each for each in self.mistakes if each is not left) for left in self.mistakes]
         together, *apart = (
-            expected.explains(recipe_of(conventions, some), swapped(evidence, some), needed=1)
+            matching.explains(recipe_of(conventions, some), swapped(evidence, some), needed=1)
             for some in (self.mistakes, *fewer)
         )
         return together and not any(apart)
@@ -123,7 +123,7 @@ class _Search:
         for sign in (1, -1):
             nudged = case.varied(**{name: case.inputs[name] + sign * each for name, each in nudges.items()})
             try:
-                if expected.mismatch(case, self.bench.right_answer(nudged), self.bench.recipe):
+                if matching.mismatch(case, self.bench.right_answer(nudged), self.bench.recipe):
                     return False
             except expected.Undecidable:
                 return False

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from grader.judging import expected
-from grader.judging.answers import Answer, answer_of, is_plain
+from grader.judging import expected, latitude, matching
+from grader.judging.answers import Answer, answer_of
 from grader.judging.attempt import Attempt
 from grader.judging.cases import Case
+from grader.judging.lab import ask_solution
 from grader.sandbox.protocol import Outcome
 from grader.sandbox.worker import Worker
 from reference.recipe import Recipe
@@ -19,7 +20,7 @@ class Trial(Struct, frozen=True, eq=False):
     case: Case
     outcome: Outcome
     answer: Answer | None
-    wrong: expected.Mismatch | None
+    wrong: matching.Mismatch | None
 
     @property
     def failed(self) -> bool:
@@ -47,7 +48,7 @@ class Bench(Struct, frozen=True):
         if outcome.status != "returned":
             return Trial(case, outcome, None, None)
         answer = answer_of(case.task.script, outcome)
-        return Trial(case, outcome, answer, expected.mismatch(case, answer, self.recipe))
+        return Trial(case, outcome, answer, matching.mismatch(case, answer, self.recipe))
 
     def run(self, cases: Sequence[Case]) -> list[Trial]:
         """The trials in order. They end early after a limit or a crash."""
@@ -55,12 +56,9 @@ class Bench(Struct, frozen=True):
 
     def right_answer(self, case: Case) -> Answer:
         """A right answer to a case, which may be a new one. Raises Undecidable if there is none."""
-        if case.task.method == "solution" and self.solution and expected.SOLUTION not in case.memo:
-            (outcome,) = self.solution.run([case.call])
-            answer = answer_of(case.task.script, outcome)
-            if outcome.status != "returned" or not all(map(is_plain, answer.values())):
-                raise expected.Undecidable("the instructor's solution gives no answer")
-            case.memo[expected.SOLUTION] = answer
+        is_new = case.task.method == "solution" and expected.SOLUTION not in case.memo
+        if is_new and self.solution and (fault := ask_solution(self.solution, case)):
+            raise expected.Undecidable(f"the instructor's solution {fault}")
         return expected.plain(case, self.recipe).values
 
 
@@ -69,11 +67,11 @@ def has_one_answer(case: Case, recipe: Recipe) -> bool:
     return not (
         case.within
         or case.task.method == "step_size"
-        or expected.is_random(case, recipe)
-        or ("weights" in case.task.script.outputs and expected.has_many_solutions(case, recipe))
+        or latitude.is_random(case, recipe)
+        or ("weights" in case.task.script.outputs and latitude.has_many_solutions(case, recipe))
     )
 
 
 def hangs_on_luck(case: Case, recipe: Recipe) -> bool:
     """Whether a shuffled descent is judged only by the cost that it ends at."""
-    return bool(case.within) and expected.is_random(case, recipe)
+    return bool(case.within) and latitude.is_random(case, recipe)

@@ -23,14 +23,14 @@ def answer_of(script: Script, outcome: Outcome) -> Answer:
     answer = {}
     for quantity, ref in script.outputs.items():
         whole, count = outcome.values.get(ref.name), script.unpacked.get(ref.name, 0)
-        # Further values after those asked for, such as a timing, do no harm.
-        if count and not (isinstance(whole, list) and len(whole) >= count) and _shape(whole)[:1] != (count,):
+        # What follows the last judged value, such as a timing, may be there or not.
+        if count and not isinstance(whole, list) and _shape(whole)[:1] != (count,):
             answer[quantity] = Absent(whole, count)
             continue
         try:
             answer[quantity] = simplified(_follow(whole, ref.path))
         except (LookupError, TypeError):
-            answer[quantity] = Absent(whole)
+            answer[quantity] = Absent(whole, count)
     return answer
 
 
@@ -67,13 +67,13 @@ def numeric(value: Value) -> Array | None:
 
 
 def agrees(actual: Any, expected: Any, allowed: Any) -> bool:
-    """Whether an answer is near enough. An expected NaN is undetermined, and takes any number."""
+    """Whether an answer is near enough. Where any distance is allowed, so is NaN."""
     if isinstance(expected, np.ndarray):
         if not isinstance(actual, np.ndarray) or actual.shape != expected.shape:
             return False
         # Phrased so that a NaN in the answer fails.
         close = np.abs(actual - expected) <= allowed
-        return bool(close.all() or (close | np.isnan(expected)).all())
+        return bool(close.all() or (close | np.isposinf(allowed)).all())
     if isinstance(expected, str):
         return isinstance(actual, str) and _word(actual) == _word(expected)
     if isinstance(expected, list):

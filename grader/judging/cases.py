@@ -30,6 +30,13 @@ class Case(Struct, frozen=True, eq=False):
         call = structs.replace(self.call, inputs=_presented(self.task, inputs, self.data))
         return structs.replace(self, inputs=inputs, call=call, memo={})
 
+    def is_same_run(self, other: "Case") -> bool:
+        """Whether the two differ in their number of iterations at most."""
+        others = self.inputs.keys() - {"iterations"}
+        return other.data is self.data and all(
+            np.array_equal(other.inputs[name], self.inputs[name]) for name in others
+        )
+
     def exact(self) -> "Case":
         return structs.replace(self, within=None, memo={})
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from grader.judging import exceptions, expected, free_numbers, trace
+from grader.judging import exceptions, expected, free_numbers, latitude, matching, trace
 from grader.judging.answers import agrees, numeric
 from grader.judging.attempt import Attempt
 from grader.judging.cases import Case
-from grader.judging.departures import Departure, fitted_to, has_departures, recipe_of
-from grader.judging.expected import Evidence
+from grader.judging.departures import Departure, fitted_to, recipe_of
 from grader.judging.findings import Finding
+from grader.judging.forms import has_departures
 from grader.judging.lab import Lab
+from grader.judging.matching import Evidence
 from grader.rubric.model import Task
 from grader.sandbox.protocol import Outcome
 from reference.recipe import Recipe
@@ -69,7 +70,7 @@ class Detective:
             return "not_implemented"
         if outcome is None or outcome.status != "raised" or outcome.needs:
             return ""
-        if exceptions.is_singular(outcome) and expected.has_many_solutions(case, finding.recipe):
+        if exceptions.is_singular(outcome) and latitude.has_many_solutions(case, finding.recipe):
             return "singular_inverse"
         if (
             "w" in case.task.forms
@@ -93,7 +94,7 @@ class Detective:
         if fitted == cases:
             return False
         answers = self.attempt.answers(fitted)
-        if expected.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(cases)):
+        if matching.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(cases)):
             finding.mistakes, finding.explained, finding.answered = tuple(slips), True, answers
         return finding.explained
 
@@ -101,7 +102,7 @@ class Detective:
         wrong = finding.wrong
         if wrong is None or not isinstance(wrong.actual, np.ndarray):
             return ""
-        if expected.has_many_solutions(case, finding.recipe) and expected.explains(
+        if latitude.has_many_solutions(case, finding.recipe) and matching.explains(
             finding.recipe, probed, needed=2
         ):
             return "singular_inverse"
@@ -138,7 +139,7 @@ def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Rec
     )
 
 
-def _is_placeholder(wrong: expected.Mismatch) -> bool:
+def _is_placeholder(wrong: matching.Mismatch) -> bool:
     """Whether an answer is what a starter returns: nothing, zeros or an input."""
     actual = wrong.actual
     if not isinstance(actual, np.ndarray):

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grader.judging import departures, expected, free_numbers
+from grader.judging import expected, forms, free_numbers, latitude, matching
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
-from grader.judging.expected import Evidence, Undecidable, explains
+from grader.judging.expected import Undecidable
+from grader.judging.matching import Evidence, explains
 from grader.rubric.model import Task
 from reference import fitting
 from reference.conventions import Array, Conventions
@@ -50,10 +51,10 @@ class Diagnoser:
 
     def __init__(self, task: Task, conventions: Conventions, probes: Sequence[Case]) -> None:
         self.task, self.conventions, self.probes = task, conventions, probes
-        of_model, of_cost = departures.of_model(task, conventions), departures.of_cost(task, conventions)
+        of_model, of_cost = forms.of_model(task, conventions), forms.of_cost(task, conventions)
         quantities = tuple(task.script.outputs)
-        model = tuple(name for name in quantities if name not in departures.REPORTS)
-        reports = tuple(name for name in quantities if name in departures.REPORTS)
+        model = tuple(name for name in quantities if name not in forms.REPORTS)
+        reports = tuple(name for name in quantities if name in forms.REPORTS)
         # The model first and its cost after, which keeps both searches small.
         self.stages = (
             [(model, of_model), (reports, of_cost)]
@@ -69,7 +70,7 @@ class Diagnoser:
         if len(probed) < min(len(self.probes), 2) or not _varies(probed):
             return None
         partial = None
-        for swap in [(), *((each,) for each in departures.swaps(self.task))]:
+        for swap in [(), *((each,) for each in forms.swaps(self.task))]:
             search = _Search(self, swapped(probed, swap), swapped(failed, swap), known, start)
             found = search.run(swap)
             if found and found.complete:
@@ -85,15 +86,15 @@ class Diagnoser:
     ) -> list[Combination]:
         """The ways to add `size` departures to `base` that may give this answer."""
         quantities, pool = self.stages[stage]
-        name = next((each for each in expected.TRACES if each in quantities), quantities[0])
+        name = next((each for each in latitude.TRACES if each in quantities), quantities[0])
         if not isinstance(answer[name], np.ndarray):
             return []
         # Neither a nearly best answer can be tabled, nor the reports of a run whose order is unknown.
-        if not size or probe.within or (stage and expected.is_random(probe, self.recipe(base))):
-            return [base + each for each in _combinations(pool, min(size, 1))] if size < 2 else []
+        if not size or probe.within or (stage and latitude.is_random(probe, self.recipe(base))):
+            return _combinations(pool, size, base) if size < 2 else []
         key = (probe, stage, base, size)
         if key not in self._tables:
-            self._tables[key] = self._table(probe, name, [base + each for each in _combinations(pool, size)])
+            self._tables[key] = self._table(probe, name, _combinations(pool, size, base))
         table, flat = self._tables[key], answer[name].reshape(-1, 1)
         open_ended = np.isnan(expected.plain(probe, self.recipe(())).values[name]).reshape(-1, 1)
         flat = np.where(open_ended, 0, flat) if flat.shape == open_ended.shape else flat
@@ -110,8 +111,8 @@ class Diagnoser:
         for combination in combinations:
             recipe = self.recipe(combination)
             try:
-                if expected.is_random(scratch, recipe):
-                    columns.append(_signatures(expected.reachable(scratch, recipe)[1]))
+                if latitude.is_random(scratch, recipe):
+                    columns.append(_signatures(latitude.reachable(scratch, recipe)[1]))
                 else:
                     columns.append(_signatures(np.reshape(expected.quantity(scratch, recipe, name), (-1, 1))))
             except Undecidable:
@@ -182,15 +183,20 @@ class _Search(NamedTuple):
                 )
                 if fitted := [(*base, each) for base, found in free for each in found]:
                     yield fitted
+            if size == 1:
+                # A mistake from an earlier task is likely here too, and its table is small.
+                with_known = [(*base, each) for base in bases for each in pool if each.key in self.known]
+                yield [
+                    each for base in with_known for each in diagnoser.lookup(probe, answer, stage, base, 1)
+                ]
             if size in (1, 2) and not stage and can_start and (start := self.start()):
-                others = [each for each in pool if each.id != "wrong_start" and each.company > size]
-                yield [(start, *each) for each in _combinations(others, size - 1)]
+                yield _combinations([each for each in pool if each.company >= size], size - 1, (start,))
             if size == 2 and not stage and can_start:
                 yield [(each,) for each in free_numbers.iterations(probe, answer, diagnoser.recipe(()))]
 
     def fits_probes(self, combination: Combination, quantities: Sequence[str]) -> bool:
         recipe = self.diagnoser.recipe
-        decided = expected.confirmed(recipe(combination), self.probed, quantities)
+        decided = matching.confirmed(recipe(combination), self.probed, quantities)
         if not decided or len(decided) == len(self.probed):
             return bool(decided)
         # A loose departure, such as a shuffle, cannot be tested on the longer probes. It must not pass
@@ -203,7 +209,7 @@ class _Search(NamedTuple):
         right, recipe = self.diagnoser.recipe(()), self.diagnoser.recipe(combination)
         try:
             return any(
-                expected.mismatch(case, expected.plain(case, recipe).values, right) for case, _ in self.failed
+                matching.mismatch(case, expected.plain(case, recipe).values, right) for case, _ in self.failed
             )
         except Undecidable:
             return True
@@ -229,13 +235,18 @@ def _ids(combination: Combination) -> set[str]:
     return {each.id for each in combination}
 
 
-def _combinations(pool: Sequence[Departure], size: int) -> list[Combination]:
-    """Sets of different mistakes that change different things."""
+def _combinations(pool: Sequence[Departure], size: int, base: Combination) -> list[Combination]:
+    """`base` with `size` further mistakes, which all change different things."""
     found = []
-    for combination in itertools.combinations([each for each in pool if each.company >= size], size):
-        changed = [name for each in combination for name, _ in each.changes]
-        if len(_ids(combination)) == size and len(set(changed)) == len(changed):
-            found.append(combination)
+    for added in itertools.combinations([each for each in pool if each.company >= size], size):
+        changed = [name for each in base + added for name, _ in each.changes]
+        # A wrongly scaled cost may show in both stages: in the stop, and in the cost.
+        if (
+            len(_ids(added)) == size
+            and _ids(added) & _ids(base) <= {"cost_scale"}
+            and len(set(changed)) == len(changed)
+        ):
+            found.append(base + added)
     return found
 
 

@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from grader.judging import demands, expected, trace
+from grader.judging import demands, matching, trace
 from grader.judging.answers import Answer, agrees
 from grader.judging.attempt import Attempt, answered
 from grader.judging.cases import Case
@@ -107,10 +107,10 @@ class Examination:
     def _judge(self, finding: Finding, task: Task, outcomes: list[Outcome]) -> None:
         recipe = finding.recipe = Recipe(task.readings[self.readings[0]])
         if finding.verdict == "passed":
-            if wrong := expected.first_mismatch(finding.answered, recipe):
+            if wrong := matching.first_mismatch(finding.answered, recipe):
                 finding.verdict, finding.wrong, finding.case = "wrong", wrong, wrong.case
                 finding.outcome = outcomes[[case for case, _ in finding.answered].index(wrong.case)]
-            elif expected.is_unshuffled(finding.answered, recipe):
+            elif matching.is_unshuffled(finding.answered, recipe):
                 finding.verdict, finding.reason, finding.case = "wrong", _UNSHUFFLED, finding.answered[0][0]
         if finding.verdict != "passed":
             self.readings = self._detective.investigate(finding, task, self.readings)
@@ -140,13 +140,7 @@ class Examination:
         reported = finding.wrong and finding.wrong.quantity not in ("weights", "bias")
         if reported or not trace.can_follow(case, recipe):
             return
-        same = [name for name in finding.check.settings[0] if name != "iterations"]
-        alike = [
-            (other, answer)
-            for other, answer in finding.answered
-            if other.data is case.data
-            and all(np.array_equal(other.inputs[name], case.inputs[name]) for name in same)
-        ]
+        alike = [(other, answer) for other, answer in finding.answered if case.is_same_run(other)]
         if len(alike) > 1:
             finding.table = [trace.point(other, answer, recipe) for other, answer in alike]
         if finding.wrong and task.id not in self._followed:
@@ -173,7 +167,7 @@ class Examination:
             reading
             for reading in self.readings
             if len(answers) == len(twins)
-            and expected.explains(recipe_of(task.readings[reading], finding.mistakes), answers)
+            and matching.explains(recipe_of(task.readings[reading], finding.mistakes), answers)
         ]
         self.readings = kept or self.readings
         if not kept and finding.verdict == "passed":
@@ -201,4 +195,4 @@ def _record(finding: Finding, cases: Sequence[Case], outcomes: Sequence[Outcome]
 
 
 def _is_right(answers: Sequence[tuple[Case, Answer]], recipe: Recipe) -> bool:
-    return not expected.first_mismatch(answers, recipe) and not expected.is_unshuffled(answers, recipe)
+    return not matching.first_mismatch(answers, recipe) and not matching.is_unshuffled(answers, recipe)

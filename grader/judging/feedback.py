@@ -148,7 +148,7 @@ def _printed(finding: Finding) -> str:
 def _fingerprint(finding: Finding) -> str:
     if finding.wrong is None or finding.mistakes or not isinstance(finding.wrong.actual, np.ndarray):
         return ""
-    numbers = [f"{each:.4g}" for each in finding.wrong.actual.ravel()[:100].round(9) + 0]
+    numbers = [f"{round(each, 9) + 0:.4g}" for each in finding.wrong.actual.ravel()[:100].tolist()]
     return f"{zlib.crc32(repr((finding.wrong.quantity, numbers)).encode()):08x}"
 
 

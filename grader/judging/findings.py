@@ -5,7 +5,7 @@ from msgspec import Struct
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure
-from grader.judging.expected import Mismatch
+from grader.judging.matching import Mismatch
 from grader.judging.trace import Point
 from grader.results import Verdict
 from grader.rubric.model import Check

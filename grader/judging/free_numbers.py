@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grader.judging import expected, trace
+from grader.judging import expected, latitude, trace
 from grader.judging.answers import Answer, agrees
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, scaled
@@ -24,7 +24,7 @@ def start(answers: Sequence[Answer]) -> Departure | None:
     if not all(isinstance(part, np.ndarray) and part.ndim <= 1 for pair in parts for part in pair):
         return None
     vectors = tuple(tuple(np.hstack(pair).tolist()) for pair in parts)
-    if not any(any(vector) for vector in vectors):
+    if not 0 < np.abs(np.hstack([(0,), *vectors])).max() < _MOST:
         return None
     return Departure(
         "wrong_start", "starting from other weights than the lab's", (("start", vectors),), rank=1
@@ -33,17 +33,17 @@ def start(answers: Sequence[Answer]) -> Departure | None:
 
 def iterations(probe: Case, answer: Answer, recipe: Recipe) -> list[Departure]:
     """Numbers of iterations that reproduce an answer, for code that ignores the number it is given."""
-    if expected.is_random(probe, recipe) or recipe.conventions.history_per == "update":
+    if latitude.is_random(probe, recipe) or recipe.conventions.history_per == "update":
         return []
     fitted = expected.model(trace.shortened(probe, _FIXED_ITERATIONS[-1]), recipe)
-    w = expected.weights_of(answer, fitted)
+    w = latitude.weights_of(answer, fitted)
     if w is None or not fitted.run:
         return []
     path = fitted.run.path
     counts = [k for k in _FIXED_ITERATIONS if k < len(path) and agrees(w, path[k], 1e-6 * np.abs(path[k]))]
-    detail = "{} iterations, however many are asked for"
+    detail = "a fixed number of iterations, however many are asked for"
     return [
-        Departure("iteration_count", detail.format(k), (("iterations", k),), False, rank)
+        Departure("iteration_count", detail, (("iterations", k),), False, rank)
         for rank, k in enumerate(counts)
     ]
 
@@ -58,7 +58,7 @@ def factors(
     """For each scale that could be off, the value that reproduces the first answer, if there is one."""
     (probe, answer), name = evidence[0], quantities[0]
     recipe, found = recipe_of(conventions, base), []
-    if not isinstance(answer[name], np.ndarray) or expected.is_random(probe, recipe):
+    if not isinstance(answer[name], np.ndarray) or latitude.is_random(probe, recipe):
         return []
     for field in ("cost_factor", "step_factor", "penalty_factor"):
         if any(each.changes[0][0] == field for each in pool):

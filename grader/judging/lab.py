@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from grader.errors import UserError
-from grader.judging import expected, probes
+from grader.judging import expected, latitude, matching, probes
 from grader.judging.answers import answer_of, is_plain
 from grader.judging.cases import Case, cases_of, generator, twin_of
 from grader.judging.wording import call_text
 from grader.rubric.model import Check, Rubric, Task
 from grader.sandbox.supervisor import Sandbox
+from grader.sandbox.worker import Worker
 from grader.submission.prepare import prepare
 from grader.submission.upload import Upload
 from reference.conventions import Conventions
@@ -49,7 +50,7 @@ class Lab:
         cases = cases_of(check, task, self.rubric.seed)
         told = check.visibility == "visible" and check.feedback != "verdict"
         twins = [twin_of(case, generator(self.rubric.seed, check.id, "twin")) for case in cases if told]
-        must_shuffle = any(map(expected.must_shuffle, task.readings)) and task.method == "sgd"
+        must_shuffle = any(map(matching.must_shuffle, task.readings)) and task.method == "sgd"
         if must_shuffle and not check.within and "iterations" in task.forms:
             cases.append(probes.shuffle_probe(task, cases))
         return Plan(cases, twins)
@@ -76,14 +77,8 @@ class Lab:
             worker.load()
             for check in checks:
                 for case in (*self.plans[check.id].cases, *self.plans[check.id].twins):
-                    (outcome,) = worker.run([case.call])
-                    answer = case.memo[expected.SOLUTION] = answer_of(case.task.script, outcome)
-                    if outcome.status != "returned" or not all(map(is_plain, answer.values())):
-                        line = f" at line {outcome.frames[-1].line}" if outcome.frames else ""
-                        said = f"{outcome.name} {outcome.message}".strip() or "it returned no numbers or text"
-                        faults.append(
-                            f"{check.place}: {rubric.solution} fails{line} ({said}) on\n{call_text(case)}"
-                        )
+                    if fault := ask_solution(worker, case):
+                        faults.append(f"{check.place}: {rubric.solution} {fault} on\n{call_text(case)}")
                         break
         return faults
 
@@ -105,6 +100,17 @@ class Lab:
         return self._diagnosers[task.id, conventions]
 
 
+def ask_solution(worker: Worker, case: Case) -> str:
+    """Keep the instructor's answer as a case's expected one, or say why there is none."""
+    (outcome,) = worker.run([case.call])
+    answer = answer_of(case.task.script, outcome)
+    if outcome.status == "returned" and all(map(is_plain, answer.values())):
+        case.memo[expected.SOLUTION] = answer
+        return ""
+    line = f" at line {outcome.frames[-1].line}" if outcome.frames else ""
+    return f"fails{line} ({f'{outcome.name} {outcome.message}'.strip() or 'it returned no numbers or text'})"
+
+
 def solution_upload(rubric: Rubric) -> Upload:
     """The instructor's own solution, under each name that students submit."""
     return Upload({module_file(file): rubric.files[rubric.solution or ""] for file in rubric.wanted})
@@ -118,15 +124,15 @@ def module_file(file: str) -> str:
 def _verify(case: Case, recipe: Recipe) -> None:
     """Compute a case's expected values. Undecidable if no answer could be compared with them."""
     outputs = case.task.script.outputs
-    if expected.is_random(case, recipe) and not case.within:
-        expected.reachable(case, recipe)
+    if latitude.is_random(case, recipe) and not case.within:
+        latitude.reachable(case, recipe)
     values = expected.plain(case, recipe).values
     if case.task.method != "learning_curve" and not all(
         np.isfinite(value).all() for value in values.values() if isinstance(value, np.ndarray)
     ):
         raise expected.Undecidable("the right answer overflows. Use a smaller alpha, or scale the data")
     on_test_rows = any(name.startswith("test:") for name in outputs)
-    if on_test_rows and "weights" not in outputs and expected.has_many_solutions(case, recipe):
+    if on_test_rows and "weights" not in outputs and latitude.has_many_solutions(case, recipe):
         A = matrix(case.inputs, recipe)
         if np.linalg.matrix_rank(
             np.vstack([A, matrix(case.inputs, recipe, test=True)])

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from grader.judging.cases import Case, generator, make_case
-from grader.judging.expected import SHUFFLE_ROWS, model
+from grader.judging.expected import model
+from grader.judging.matching import SHUFFLE_ROWS
 from grader.rubric.model import DataSet, Task
 from grader.rubric.values import DRAWN
 from reference.datasets import generate

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grader.judging import expected
+from grader.judging import expected, latitude, matching
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from reference.fitting import DESCENTS
@@ -18,7 +18,7 @@ class Point(NamedTuple):
 
     iteration: int
     answer: Answer | None
-    wrong: expected.Mismatch | None
+    wrong: matching.Mismatch | None
     cost: float | None
     expected_cost: float
 
@@ -34,7 +34,7 @@ def can_follow(case: Case, recipe: Recipe) -> bool:
         task.method in DESCENTS
         and "iterations" in task.forms
         and "weights" in task.script.outputs
-        and not expected.is_random(case, recipe)
+        and not latitude.is_random(case, recipe)
     )
 
 
@@ -53,10 +53,10 @@ def shortened(case: Case, iterations: int) -> Case:
 
 def point(case: Case, answer: Answer | None, recipe: Recipe) -> Point:
     fitted = expected.model(case, recipe)
-    w = expected.weights_of(answer, fitted) if answer else None
+    w = latitude.weights_of(answer, fitted) if answer else None
     with np.errstate(all="ignore"):
         actual = None if w is None else float(cost(fitted.problem, w))
-    wrong = expected.mismatch(case, answer, recipe) if answer else None
+    wrong = matching.mismatch(case, answer, recipe) if answer else None
     return Point(case.inputs["iterations"], answer, wrong, actual, float(cost(fitted.problem, fitted.w)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.judging.answers import Absent
 from grader.judging.cases import Case
-from grader.judging.expected import Mismatch
+from grader.judging.matching import Mismatch
 from grader.sandbox.protocol import Opaque
 
 _MOST_NUMBERS = 12

@@ -44,7 +44,7 @@ def _checks(report: Report, width: int) -> list[list[Text]]:
 
 def _heading(check: CheckResult, width: int, digits: int) -> Text:
     passed = check.verdict == "passed"
-    mark, colour = ("✓", "green") if passed else ("✗", "yellow" if check.score else "red")
+    mark, colour = ("✓", "green") if passed else ("~", "yellow") if check.score else ("✗", "red")
     title = (printable(check.title), "" if passed else "bold")
     heading = Text.assemble((f"{mark} ", colour), title, (remarks(check), "dim"))
     score = f"{points(check.score)} / {points(check.max_score):>{digits}}"

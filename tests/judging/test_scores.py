@@ -109,3 +109,9 @@ def test_tenths_add_up_to_one(lab):
         'tasks: {fit: {method: least_squares, call: "weights = fit_normal(X, y)"}}\nchecks:\n' + tenths
     )
     assert bench.grade(CORRECT).score == 1
+
+
+def test_a_start_of_nan_explains_nothing(sgd_lab):
+    nan_at_first = "def fit(X, y, alpha, iterations):\n    return np.r_[y[0], X[0]] * (iterations or np.nan)"
+    report = sgd_lab.grade(CORRECT, nan_at_first)
+    assert (report.score, report.mistakes) == (60, ())

@@ -9,7 +9,7 @@ from grader.debug.course import Step
 from grader.debug.inquiry import Study
 from grader.debug.page.chart import Chart
 from grader.debug.trials import Trial
-from grader.judging import expected
+from grader.judging import expected, latitude
 from grader.judging.cases import Case
 from grader.report.plot_axis import Axis, linear, of_costs
 from reference import fitting
@@ -34,7 +34,7 @@ def pictures(study: Study) -> list[Chart]:
         case, steps = course.case, _moving(course.steps)
     elif case.task.method != "solution" and "weights" in (trial.answer or ()):
         fitted = expected.model(case, recipe)
-        steps = [Step(0, expected.weights_of(trial.answer or {}, fitted), fitted.w, None, 0)]
+        steps = [Step(0, latitude.weights_of(trial.answer or {}, fitted), fitted.w, None, 0)]
     else:
         return _predictions(trial, recipe)
     if all(step.actual is None for step in steps):

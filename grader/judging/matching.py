@@ -1,0 +1,97 @@
+"""Whether a student's answers are those of a recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grader.judging.answers import Answer, agrees
+from grader.judging.cases import Case
+from grader.judging.expected import Expected, Undecidable
+from grader.judging.latitude import candidates, is_random, reachable, trace
+from reference import fitting
+from reference.conventions import Conventions
+from reference.recipe import Recipe
+
+Evidence = Sequence[tuple[Case, Answer]]
+
+SHUFFLE_ROWS = 7
+
+
+class Mismatch(NamedTuple):
+    case: Case
+    quantity: str
+    actual: Any
+    expected: Expected
+
+
+def mismatch(case: Case, answer: Answer, recipe: Recipe, quantities: Sequence[str] = ()) -> Mismatch | None:
+    """The first quantity on which an answer departs from the recipe's."""
+    first = None
+    with np.errstate(all="ignore"):
+        for expected in candidates(case, answer, recipe):
+            wrong = (
+                name
+                for name in quantities or expected.values
+                if name in expected.values
+                and not agrees(answer[name], expected.values[name], expected.allowed[name])
+            )
+            if (name := next(wrong, None)) is None:
+                return None
+            first = first or Mismatch(case, name, answer[name], expected)
+    return first
+
+
+def first_mismatch(evidence: Evidence, recipe: Recipe, quantities: Sequence[str] = ()) -> Mismatch | None:
+    return next(filter(None, (mismatch(case, answer, recipe, quantities) for case, answer in evidence)), None)
+
+
+def must_shuffle(conventions: Conventions) -> bool:
+    return conventions.order in ("shuffled", "replacement")
+
+
+def is_unshuffled(evidence: Evidence, recipe: Recipe) -> bool:
+    """Whether a random order is required, yet all runs went forwards, backwards or stuck to one row."""
+    if not must_shuffle(recipe.conventions):
+        return False
+    runs = [(case, answer) for case, answer in evidence if is_random(case, recipe) and not case.within]
+    # On few rows a real shuffle may well leave them in order.
+    if not any(len(case.inputs["X"]) >= SHUFFLE_ROWS for case, _ in runs) and len(runs) < 4:
+        return False
+    fixed = recipe._replace(conventions=replace(recipe.conventions, order="fixed"))
+    stuck = fixed._replace(conventions=replace(fixed.conventions, iteration="pass"), rows="first")
+    orders = (fixed, fixed._replace(reversed_rows=True), stuck)
+    if all(first_mismatch(runs, each, [trace(runs[0][0])]) for each in orders):
+        return False
+    # Under some mistakes all orders give the same.
+    traces = reachable(runs[-1][0], recipe)[1]
+    return not np.allclose(traces, traces[:, :1])
+
+
+def confirmed(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = ()) -> Evidence | None:
+    """The answers that the recipe is seen to give. None if it is seen not to give one."""
+    decided = []
+    for case, answer in evidence:
+        try:
+            wrong = mismatch(case, answer, recipe, quantities) if answer else None
+        except Undecidable:
+            continue
+        if wrong and not _both_diverged(wrong):
+            return None
+        decided += [(case, answer)] if answer and not wrong else []
+    return None if is_unshuffled(decided, recipe) else decided
+
+
+def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (), needed: int = 0) -> bool:
+    """Whether the recipe gives these answers wherever that can be told, which must be in `needed` cases."""
+    decided = confirmed(recipe, evidence, quantities)
+    return decided is not None and len(decided) >= needed
+
+
+def _both_diverged(wrong: Mismatch) -> bool:
+    """Past this size, rounding decides the digits of a descent."""
+    return wrong.case.task.method in fitting.DESCENTS and all(
+        isinstance(value, np.ndarray) and not (np.abs(value) < 1e100).all()
+        for value in (wrong.actual, wrong.expected.values[wrong.quantity])
+    )

@@ -4,7 +4,7 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && echo $$python && break; done)
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-install lint
+.PHONY: demo test test-install lint benchmark
 
 # The sample is our own code, so it needs no confinement and the demo needs no Linux.
 demo: $(VENV)/has-grader
@@ -23,9 +23,15 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Needs Linux. PARTS picks among peers, size and commands.
+benchmark: $(VENV)/has-grader
+	$(BIN)/python -m compileall -q grader reference
+	$(BIN)/python -m benchmarks $(PARTS)
+
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Python 3.10 or newer is needed)) -m venv $(VENV)
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.$(if $(filter-out grader,$*),[$*])'
+	@$(BIN)/python -m compileall -q grader reference
 	@touch $@

@@ -68,6 +68,10 @@ def beside_peers(work: Path) -> None:
     compare("The same, importing matplotlib and pandas", classes.HEAVY_IMPORTS)
 
     root = work / "autograder"
+    seconds([GRADER, "bundle", "sgd_lab", "--out", work / "bundle.zip"])
+    shutil.unpack_archive(work / "bundle.zip", root / "source")
+    seconds(["bash", root / "source" / "setup.sh"], AUTOGRADER_ROOT=str(root), PYTHON=sys.executable)
+    entry = shutil.copy(CHECKOUT / "run_autograder", root)
     shutil.copytree(SAMPLES / "correct", root / "submission")
     for name, pin in (
         (f"One right submission, cold, {CORES} cores", []),
@@ -75,7 +79,7 @@ def beside_peers(work: Path) -> None:
     ):
         ours, theirs = medians(
             21,
-            partial(seconds, [*pin, CHECKOUT / "run_autograder"], AUTOGRADER_ROOT=str(root)),
+            partial(seconds, [*pin, entry], AUTOGRADER_ROOT=str(root)),
             partial(seconds, [*pin, *suite, root / "submission", work / "one.json"]),
         )
         slow = seconds([*pin, *otter, work, root / "submission" / "linreg.py"])

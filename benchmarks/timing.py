@@ -11,8 +11,7 @@ from pathlib import Path
 
 Command = Sequence[str | Path]
 CORES = len(os.sched_getaffinity(0))
-# One thread each for the peers too: with a process on every core, more would only slow them.
-ENVIRONMENT = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
+ENVIRONMENT = {**os.environ, "MPLBACKEND": "Agg"}
 
 
 def seconds(command: Command, check: bool = True, **variables: str) -> float:

@@ -1,7 +1,7 @@
 """A finished grade: the one record that every renderer reads."""
 
+import math
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Literal
 
 from msgspec import Struct
@@ -25,8 +25,8 @@ Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 
 
 def total(points: Iterable[float]) -> float:
-    """Add points as the decimals they were written as, so that ten times 0.1 is 1."""
-    return float(sum(Decimal(repr(each)) for each in points))
+    """Add points to ten decimals, so that ten times 0.1 is 1."""
+    return round(math.fsum(points), 10)
 
 
 class CostCurve(Struct, frozen=True):

@@ -60,7 +60,7 @@ def descend(
     size = batch_size or len(problem.y)
     w = np.zeros(problem.A.shape[1]) if start is None else np.asarray(start, dtype=float)
     if visits is None:
-        visits = row_visits(problem, size, np.random.default_rng(0))
+        visits = row_visits(problem, size)
     path, done = [w], 0
     for rows in itertools.islice(visits, iterations):
         if not done:
@@ -91,18 +91,16 @@ def stopping_measure(problem: Problem, before: Array, after: Array) -> float:
     return float(abs(new - old))
 
 
-def row_visits(problem: Problem, size: int, rng: np.random.Generator) -> Iterator[Indices]:
+def row_visits(problem: Problem, size: int, seed: int = 0) -> Iterator[Indices]:
     """The rows of each iteration, without end, in an order that the conventions allow."""
     n, order = len(problem.y), problem.conventions.order
-    while True:
-        if order == "replacement" and size < n:
-            rows = rng.integers(n, size=n)
-        else:
-            rows = np.arange(n) if order == "fixed" else rng.permutation(n)
-        if problem.conventions.iteration == "pass":
-            yield rows
-        else:
-            yield from np.split(rows, range(size, n, size))
+    rounds: Iterator[Indices] = itertools.repeat(np.arange(n))
+    if order != "fixed" and size < n:
+        rng = np.random.default_rng(seed)
+        rounds = (rng.integers(n, size=n) if order == "replacement" else rng.permutation(n) for _ in rounds)
+    if problem.conventions.iteration == "pass":
+        return rounds
+    return (rows[first : first + size] for rows in rounds for first in range(0, n, size))
 
 
 def every_visit(problem: Problem, size: int, iterations: int, limit: int) -> list[Indices] | None:

@@ -127,7 +127,7 @@ def _start(inputs: Inputs, recipe: Recipe, d: int) -> Array:
 
 
 def _draw(problem: Problem, size: int, recipe: Recipe) -> Iterable[Indices]:
-    ours, others = (row_visits(problem, size, np.random.default_rng(seed)) for seed in (0, 1))
+    ours, others = (row_visits(problem, size, seed) for seed in (0, 1))
     if not recipe.unpaired:
         return ours
     return (rows * len(problem.y) + targets for rows, targets in zip(ours, others, strict=True))

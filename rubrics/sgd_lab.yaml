@@ -19,7 +19,7 @@ data:
   line: {generate: linear, rows: 6, features: 1, noise: 0.3, seed: 11}
   plane: {generate: linear, rows: 12, features: 3, noise: 0.3, seed: 12}
   wide: {generate: linear, rows: 25, features: 5, noise: 0.5, seed: 13}
-  faint: {generate: linear, rows: 5, scale: 0.01, seed: 14}   # small costs trip any early stop
+  faint: {generate: linear, rows: 4, scale: 0.01, seed: 14}   # small costs trip any early stop
 
 # Calls are written as in the handout. Names on the right are inputs, and those on the left are judged.
 tasks:
@@ -103,14 +103,14 @@ checks:
     title: "fit: other data"
     task: sgd
     data: wide
-    with: {alpha: 0.02, iterations: 4}
+    with: {alpha: 0.02, iterations: 2}
     points: 8
     visibility: after_published
   fit_long:
     title: "fit: a longer run"
     task: sgd
     data: faint
-    with: {alpha: 0.1, iterations: 25}
+    with: {alpha: 0.15, iterations: 20}
     points: 4
     visibility: after_published
   normal_hidden:

@@ -26,9 +26,9 @@ class Attempt:
         """The outcomes in order. They end early after a limit or a crash."""
         if not cases or not self.worker:
             return []
-        if self.deadline is None:
+        if self.deadline is None or self.deadline - time.monotonic() > len(cases) * self.worker.longest_call:
             return self.worker.run([case.call for case in cases])
-        # Against a deadline one call goes at a time, so that many slow ones cannot overrun it.
+        # Near the deadline one call goes at a time, so that many slow ones cannot overrun it.
         outcomes: list[Outcome] = []
         for case in cases:
             outcomes += [_OUT_OF_TIME] if time.monotonic() > self.deadline else self.worker.run([case.call])

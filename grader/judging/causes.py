@@ -1,5 +1,8 @@
 """Name the mistakes behind a failed check: from an exception, from a shape, or by probing for departures."""
 
+import functools
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from grader.judging import exceptions, expected, free_numbers, latitude, matching, trace
@@ -15,6 +18,9 @@ from grader.rubric.model import Task
 from grader.sandbox.protocol import Outcome
 from reference.recipe import Recipe
 
+if TYPE_CHECKING:
+    from grader.judging.diagnosis import Probed
+
 MUTATION = Departure("mutates_inputs", "")
 
 
@@ -24,8 +30,7 @@ class Detective:
     def __init__(self, lab: Lab, attempt: Attempt) -> None:
         self.lab, self.attempt = lab, attempt
         self._known: dict[tuple[str, str], Departure] = {}
-        self._probed: dict[str, Evidence] = {}
-        self._starts: dict[str, Departure | None] = {}
+        self._probed: dict[str, Probed] = {}
 
     def investigate(self, finding: Finding, task: Task, readings: list[int]) -> list[int]:
         """Fill in a finding's mistakes, and return the readings under which they are fewest."""
@@ -45,14 +50,12 @@ class Detective:
         failed = finding.answered if finding.verdict == "wrong" else [(case, {})]
         probed = self._probe(task)
         diagnoses = {
-            conventions: self.lab.diagnoser(task, conventions).diagnose(
-                probed, failed, self._known, lambda: self._start(task)
-            )
+            conventions: self.lab.diagnoser(task, conventions).diagnose(probed, failed, self._known)
             for conventions in dict.fromkeys(task.readings[reading] for reading in readings)
         }
         found = {conventions: each for conventions, each in diagnoses.items() if each}
         if not found:
-            if mistake := self._by_elimination(finding, case, probed):
+            if mistake := self._by_elimination(finding, case, probed.answers):
                 finding.mistakes = (Departure(mistake, "", usual=False),)
             return readings
         best = min(found.values(), key=lambda each: (not each.complete, len(each.departures)))
@@ -112,19 +115,22 @@ class Detective:
             else ""
         )
 
-    def _probe(self, task: Task) -> Evidence:
+    def _probe(self, task: Task) -> "Probed":
+        # A right submission is graded without loading any of this.
+        from grader.judging.diagnosis import Probed
+
         if task.id not in self._probed:
-            self._probed[task.id] = self.attempt.answers(self.lab.probes(task))
+            start = functools.cache(lambda: self._start(task))
+            self._probed[task.id] = Probed(self.attempt.answers(self.lab.probes(task)), start, {})
         return self._probed[task.id]
 
     def _start(self, task: Task) -> Departure | None:
         """The student's own starting weights, read off runs of no iterations."""
-        if task.id not in self._starts:
-            probes = self.lab.probes(task)
-            by_width = {len(expected.model(each, Recipe(task.readings[0])).w): each for each in probes}
-            answers = self.attempt.answers([trace.shortened(each, 0) for each in by_width.values()])
-            self._starts[task.id] = free_numbers.start([answer for _, answer in answers])
-        return self._starts[task.id]
+        by_width = {
+            len(expected.model(each, Recipe(task.readings[0])).w): each for each in self.lab.probes(task)
+        }
+        answers = self.attempt.answers([trace.shortened(each, 0) for each in by_width.values()])
+        return free_numbers.start([answer for _, answer in answers])
 
 
 def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Recipe) -> bool:

@@ -22,8 +22,6 @@ from reference.conventions import Array, Conventions
 from reference.recipe import Recipe
 
 Combination = tuple[Departure, ...]
-# Asks for the student's own starting weights, which takes further calls.
-Start = Callable[[], Departure | None]
 
 # The most steps of descent, or their like, to spend on one table.
 _BUDGET = 60_000
@@ -36,6 +34,16 @@ class Diagnosis(NamedTuple):
     complete: bool = True
     # Another set that gives the same numbers.
     rival: Combination = ()
+
+
+class Probed(NamedTuple):
+    """One student's answers to a task's probes."""
+
+    answers: Evidence
+    # Asks for their own starting weights, which takes further calls.
+    start: Callable[[], Departure | None]
+    # The explanations found so far, from which the task's next failed check goes on.
+    fitting: dict[object, Iterator[list[Combination]]]
 
 
 class _Table(NamedTuple):
@@ -64,15 +72,15 @@ class Diagnoser:
         self._tables: dict[tuple[object, ...], _Table] = {}
 
     def diagnose(
-        self, probed: Evidence, failed: Evidence, known: Collection[tuple[str, str]], start: Start
+        self, probed: Probed, failed: Evidence, known: Collection[tuple[str, str]]
     ) -> Diagnosis | None:
         """Explain the answers to the probes, and if possible the `failed` ones. `known` slips win ties."""
-        if len(probed) < min(len(self.probes), 2) or not _varies(probed):
+        if len(probed.answers) < min(len(self.probes), 2) or not _varies(probed.answers):
             return None
         partial = None
         for swap in [(), *((each,) for each in forms.swaps(self.task))]:
-            search = _Search(self, swapped(probed, swap), swapped(failed, swap), known, start)
-            found = search.run(swap)
+            search = _Search(self, swap, swapped(probed.answers, swap), swapped(failed, swap), known, probed)
+            found = search.run()
             if found and found.complete:
                 return found
             partial = partial or found
@@ -127,12 +135,14 @@ class _Search(NamedTuple):
     """One student's evidence against a diagnoser's candidates."""
 
     diagnoser: Diagnoser
+    swap: Combination
     probed: Evidence
     failed: Evidence
     known: Collection[tuple[str, str]]
-    start: Start
+    source: Probed
 
-    def run(self, swap: Combination) -> Diagnosis | None:
+    def run(self) -> Diagnosis | None:
+        swap = self.swap
         found: list[Combination] = [()]
         complete = True
         for stage in range(len(self.diagnoser.stages)):
@@ -152,8 +162,13 @@ class _Search(NamedTuple):
         """The smallest extensions that fit the probes, and whether they fit the failed check as well."""
         quantities = self.diagnoser.stages[stage][0]
         on_probes: list[Combination] = []
-        for candidates in self.candidates(stage, bases):
-            fitting_now = [each for each in candidates if self.fits_probes(each, quantities)]
+        groups = (
+            [each for each in group if self.fits_probes(each, quantities)]
+            for group in self.candidates(stage, bases)
+        )
+        key = (self.diagnoser, self.swap, stage, tuple(bases))
+        self.source.fitting[key], again = itertools.tee(self.source.fitting.get(key, groups))
+        for fitting_now in again:
             # What the probes did not call for must be shown by the check, not merely allowed by it.
             needed = len(self.failed) if on_probes else 0
             on_check = [
@@ -189,7 +204,7 @@ class _Search(NamedTuple):
                 yield [
                     each for base in with_known for each in diagnoser.lookup(probe, answer, stage, base, 1)
                 ]
-            if size in (1, 2) and not stage and can_start and (start := self.start()):
+            if size in (1, 2) and not stage and can_start and (start := self.source.start()):
                 yield _combinations([each for each in pool if each.company >= size], size - 1, (start,))
             if size == 2 and not stage and can_start:
                 yield [(each,) for each in free_numbers.iterations(probe, answer, diagnoser.recipe(()))]

@@ -34,18 +34,19 @@ class Expected(NamedTuple):
 
 
 def remembered(case: Case, key: Any, compute: Callable[[], T]) -> T:
-    if key not in case.memo:
+    found: T | Undecidable | None = case.memo.get(key)
+    if found is None:
+        try:
+            with np.errstate(all="ignore"):
+                found = compute()
+        except Undecidable as error:
+            found = Undecidable(*error.args)
         # Numbers fitted to one student's answers would otherwise pile up over a large class.
         if len(case.memo) > _MAX_REMEMBERED:
             case.memo.popitem()
-        try:
-            with np.errstate(all="ignore"):
-                case.memo[key] = compute()
-        except Undecidable as error:
-            case.memo[key] = error.with_traceback(None)
-    if isinstance(case.memo[key], Undecidable):
-        raise Undecidable(*case.memo[key].args)
-    found: T = case.memo[key]
+        case.memo[key] = found
+    if isinstance(found, Undecidable):
+        raise Undecidable(*found.args)
     return found
 
 

@@ -1,5 +1,6 @@
 """A Report as Gradescope's results.json, made by replaying its checks through gradescope-utils."""
 
+import functools
 import io
 import json
 import math
@@ -31,43 +32,57 @@ class _Replay(unittest.TestCase):
         return self.title
 
 
-def _check(check: CheckResult) -> _Replay:
+def _replayed(replay: _Replay) -> dict[str, Any]:
+    runner = JSONTestRunner(stream=io.StringIO(), buffer=False)
+    runner.run(unittest.TestSuite([replay]))
+    data: dict[str, Any] = runner.json_data
+    return data
+
+
+@functools.lru_cache(maxsize=4096)
+def _entry(title: str, seen: str, score: float, max_score: float) -> dict[str, Any]:
+    """A check as the runner writes it. A class has few different ones, and a replay is slow."""
+
     def tell(set_score: Callable[[float], None]) -> None:
-        set_score(float(check.score))
+        set_score(score)
 
-    scored = partial_credit(float(check.max_score))(tell)
-    return _Replay(printable(check.title) or check.id, visibility(check.visibility)(scored))
+    return dict(_replayed(_Replay(title, visibility(seen)(partial_credit(max_score)(tell))))["tests"][0])
 
 
-def _standing(standing: Standing) -> _Replay:
+def _test(check: CheckResult) -> dict[str, Any]:
+    text = _clip(printable(check.feedback))
+    output = {"output": text, "output_format": "text"}
+    if check.curve:
+        from grader.report.plot import illustrated
+
+        output = {"output": illustrated(text, check.curve), "output_format": "html"}
+    return {
+        **_entry(
+            printable(check.title) or check.id, check.visibility, float(check.score), float(check.max_score)
+        ),
+        # The runner goes by points, and would pass a failed check that is worth none.
+        "status": "passed" if check.verdict == "passed" else "failed",
+        **output,
+        "extra_data": {"check": check.id, "verdict": check.verdict, "mistakes": list(check.mistakes)},
+    }
+
+
+def _leaderboard(standing: Standing | None) -> Any:
+    if not standing or standing.value is None or not math.isfinite(standing.value):
+        return []
+
     def tell(set_leaderboard_value: Callable[[float | None], None]) -> None:
         set_leaderboard_value(standing.value)
 
-    return _Replay(standing.name, leaderboard(standing.name, "asc")(tell))
+    return _replayed(_Replay(standing.name, leaderboard(standing.name, "asc")(tell)))["leaderboard"]
 
 
 def results(report: Report, adjustments: Sequence[Adjustment] = ()) -> dict[str, Any]:
     """Every check as a test, in the rubric's order. `Report.error` is for staff, so its text is left out."""
-    replays = [_check(check) for check in report.checks]
-    if report.standing and report.standing.value is not None and math.isfinite(report.standing.value):
-        replays.append(_standing(report.standing))
-    runner = JSONTestRunner(stream=io.StringIO(), buffer=False, stdout_visibility="hidden")
-    runner.run(unittest.TestSuite(replays))
-    replayed: dict[str, Any] = runner.json_data
-
-    for test, check in zip(replayed["tests"], report.checks, strict=True):
-        # The runner goes by points, and would pass a failed check that is worth none.
-        test["status"] = "passed" if check.verdict == "passed" else "failed"
-        test["output"] = _clip(printable(check.feedback))
-        test["output_format"] = "text"
-        if check.curve:
-            from grader.report.plot import illustrated
-
-            test |= {"output": illustrated(test["output"], check.curve), "output_format": "html"}
-        test["extra_data"] = {"check": check.id, "verdict": check.verdict, "mistakes": list(check.mistakes)}
-    # It timed the replay, not the grading.
-    del replayed["execution_time"]
-    return replayed | {
+    return {
+        "tests": [_test(check) for check in report.checks],
+        "leaderboard": _leaderboard(report.standing),
+        "stdout_visibility": "hidden",
         "score": final_score(report, adjustments),
         "output": _clip(summary(report, adjustments)),
         # The default at the top level is HTML.

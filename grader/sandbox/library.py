@@ -6,8 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator
 from importlib.util import find_spec
-
-from msgspec import Struct
+from typing import NamedTuple
 
 # The grader's own top-level folders, wherever they are installed.
 PRIVATE = ("grader", "reference", "rubrics", "submissions_sample")
@@ -28,7 +27,7 @@ _HEAVY = (
 )
 
 
-class Library(Struct, frozen=True):
+class Library(NamedTuple):
     """The folders of installed code. They never include a checkout or the working directory."""
 
     # A worker's sys.path.

@@ -1,27 +1,25 @@
-"""The sandbox's front door. Importing it does not import NumPy, so the warm process can start first."""
+"""The sandbox's front door. It imports next to nothing, so that the warm process can start first."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from grader.errors import GraderError, UserError
-from grader.sandbox import scratch, wire
-from grader.sandbox.jail import Jail
-from grader.sandbox.library import PRIVATE, find_library, heavy
-from grader.sandbox.process import Ended, Process, Unconfined
-from grader.sandbox.program import Program
-from grader.sandbox.protocol import Limits
-from grader.sandbox.selfcheck import refusal
+from grader.sandbox import scratch
+from grader.sandbox.library import find_library
 
 if TYPE_CHECKING:
+    from grader.sandbox.dispatch import Dispatcher
+    from grader.sandbox.program import Program
+    from grader.sandbox.protocol import Limits
     from grader.sandbox.worker import Worker
 
 _BOOT = (
@@ -29,7 +27,6 @@ _BOOT = (
 )
 _PASSED_THROUGH = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LD_LIBRARY_PATH")
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_NOTHING = Program({}, frozenset(), frozenset())
 
 
 class Sandbox:
@@ -50,10 +47,8 @@ class Sandbox:
             # Workers become other users, who must reach their own folders.
             os.chmod(self._home, 0o711)
         self._log = Path(self._home, "warm.log")
-        self._rules: dict[tuple[object, ...], wire.Rules] = {}
-        self._jails: dict[tuple[str, ...], Jail] = {}
         self._control, theirs = socket.socketpair()
-        settings = msgspec.json.encode((self._library, theirs.fileno(), self._owner, trusted))
+        settings = json.dumps((self._library, theirs.fileno(), self._owner, trusted))
         source = str(Path(__file__).parents[2])
         with theirs, open(self._log, "wb") as log:
             self._warm = subprocess.Popen(
@@ -84,71 +79,37 @@ class Sandbox:
 
     def ready(self) -> None:
         """Try the confinement, once. Raises UserError, with the ways out, if it does not hold."""
-        if self._checked:
-            return
-        planted = Path(self._home, "planted")
-        try:
-            planted.touch()
-            planted.chmod(0o666)
-            with closing(self._start(wire.Rules(), _NOTHING)) as process:
-                process.send(wire.Probe(str(planted)))
-                reply, _ = process.receive(10, 10)
-        except Unconfined as error:
-            raise refusal(str(error)) from None
-        except Ended:
-            raise refusal("a confined process did not survive") from None
-        except OSError as error:
-            raise GraderError(f"The sandbox failed: {error}") from error
-        assert isinstance(reply, wire.Probed)
-        if reply.problems:
-            raise refusal("; ".join(reply.problems))
-        self._checked = True
+        if not self._checked:
+            self._dispatcher.check_confinement()
+            self._checked = True
 
     def preload(self, imports: Iterable[str]) -> None:
         """Pay now for the heavy imports of a program, which its worker would otherwise wait for."""
-        with self.worker(Program({}, frozenset(), frozenset(heavy(imports, ()))), Limits()) as worker:
-            worker.load()
+        self.ready()
+        self._dispatcher.preload(imports)
 
-    @contextmanager
     def worker(
         self,
-        program: Program,
-        limits: Limits,
+        program: "Program",
+        limits: "Limits",
         hide: Sequence[Path] = (),
         forbid: Sequence[str] = (),
         unreadable: Sequence[str] = (),
-    ) -> Iterator["Worker"]:
+    ) -> AbstractContextManager["Worker"]:
         """A worker for one program.
 
         `hide` names paths that must be unreadable even if they lie among the installed packages, `forbid`
         all that any call will forbid, and `unreadable` the top-level packages that cannot even be imported.
         """
-        from grader.sandbox.worker import Worker
-
         self.ready()
-        key = (tuple(forbid), tuple(unreadable))
-        if key not in self._rules:
-            # The worker itself needs NumPy, so its functions can only be watched.
-            packages = tuple(sorted(set(unreadable) - {"numpy"}))
-            self._rules[key] = wire.Rules(
-                tuple(sorted(set(forbid))), packages, self._library.hidden(packages)
-            )
-        rules = self._rules[key]
-        if inside := self._library.hidden((), hide):
-            rules = msgspec.structs.replace(rules, hidden=(*rules.hidden, *inside))
-        with closing(Worker(lambda program: self._start(rules, program), program, limits)) as worker:
-            yield worker
+        return closing(self._dispatcher.worker(program, limits, hide, forbid, unreadable))
 
-    def _start(self, rules: wire.Rules, program: Program) -> Process:
-        if rules.hidden not in self._jails:
-            # Forks of the owner agree on hashes, and so they share a jail.
-            path = f"{self._home}/{hash(rules.hidden) % (1 << 64):x}"
-            hidden = (*self._library.hidden(PRIVATE), *rules.hidden)
-            self._jails[rules.hidden] = Jail(path, self._library, hidden)
-        layers: tuple[wire.Layer, ...] = heavy(program.imports, rules.unreadable)
-        if rules != wire.Rules():
-            layers = (*layers, rules)
-        return Process(self._launch, self._failure, layers, self._jails[rules.hidden], program)
+    @cached_property
+    def _dispatcher(self) -> "Dispatcher":
+        # Imported while the warm process starts, and not before.
+        from grader.sandbox.dispatch import Dispatcher
+
+        return Dispatcher(self._library, self._home, self._launch, self._failure)
 
     def _launch(self, descriptors: Sequence[int]) -> None:
         try:

@@ -39,6 +39,11 @@ class Worker:
         # What every call gets when the program cannot be loaded.
         self._unloadable: Outcome | None = None
 
+    @property
+    def longest_call(self) -> float:
+        """The seconds that one call can take on half a processor, if it both computes and sleeps."""
+        return 3 * max(self._limits.cpu_seconds, _CALL_PATIENCE) + 1
+
     def load(self) -> tuple[Skipped, ...]:
         """Load the files, once, and return the top-level statements that did not run to their end."""
         if self._skipped is None:

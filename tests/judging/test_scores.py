@@ -42,7 +42,7 @@ def test_a_slip_does_not_excuse_a_further_mistake(sgd_lab):
         ("alpha * 2", "iterations + 1", "one iteration too many", 70),
         ("alpha * 0.3", "iterations", "0.3 times the lab's", 60),
         ("alpha / X.shape[1]", "iterations", "number of features", 80),
-        ("alpha", "min(iterations, 20)", "stopping by a rule", 92),
+        ("alpha", "min(iterations, 15)", "stopping by a rule", 92),
     ],
 )
 def test_the_free_number_is_fitted_and_only_usual_values_are_slips(sgd_lab, alpha, iterations, says, score):

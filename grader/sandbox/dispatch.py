@@ -1,0 +1,89 @@
+"""Starts each worker from the right warm process, under the right rules, and tries the confinement."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.errors import GraderError
+from grader.sandbox import wire
+from grader.sandbox.jail import Jail
+from grader.sandbox.library import PRIVATE, Library, heavy
+from grader.sandbox.process import Ended, Process, Unconfined
+from grader.sandbox.program import Program
+from grader.sandbox.protocol import Limits
+from grader.sandbox.selfcheck import refusal
+from grader.sandbox.worker import Worker
+
+_NOTHING = Program({}, frozenset(), frozenset())
+
+
+class Dispatcher:
+    """`launch` hands descriptors to the warm process; `failure` makes the error for when that has died."""
+
+    def __init__(
+        self,
+        library: Library,
+        home: str,
+        launch: Callable[[Sequence[int]], None],
+        failure: Callable[[], GraderError],
+    ) -> None:
+        self._library, self._home = library, home
+        self._launch, self._failure = launch, failure
+        self._rules: dict[tuple[object, ...], wire.Rules] = {}
+        self._jails: dict[tuple[str, ...], Jail] = {}
+
+    def check_confinement(self) -> None:
+        planted = Path(self._home, "planted")
+        try:
+            planted.touch()
+            planted.chmod(0o666)
+            with closing(self._start(wire.Rules(), _NOTHING)) as process:
+                process.send(wire.Probe(str(planted)))
+                reply, _ = process.receive(10, 10)
+        except Unconfined as error:
+            raise refusal(str(error)) from None
+        except Ended:
+            raise refusal("a confined process did not survive") from None
+        except OSError as error:
+            raise GraderError(f"The sandbox failed: {error}") from error
+        assert isinstance(reply, wire.Probed)
+        if reply.problems:
+            raise refusal("; ".join(reply.problems))
+
+    def preload(self, imports: Iterable[str]) -> None:
+        program = replace(_NOTHING, imports=frozenset(heavy(imports, ())))
+        with closing(self.worker(program, Limits(), (), (), ())) as worker:
+            worker.load()
+
+    def worker(
+        self,
+        program: Program,
+        limits: Limits,
+        hide: Sequence[Path],
+        forbid: Sequence[str],
+        unreadable: Sequence[str],
+    ) -> Worker:
+        key = (tuple(forbid), tuple(unreadable))
+        if key not in self._rules:
+            # The worker itself needs NumPy, so its functions can only be watched.
+            packages = tuple(sorted(set(unreadable) - {"numpy"}))
+            self._rules[key] = wire.Rules(
+                tuple(sorted(set(forbid))), packages, self._library.hidden(packages)
+            )
+        rules = self._rules[key]
+        if inside := self._library.hidden((), hide):
+            rules = replace(rules, hidden=(*rules.hidden, *inside))
+        return Worker(lambda program: self._start(rules, program), program, limits)
+
+    def _start(self, rules: wire.Rules, program: Program) -> Process:
+        if rules.hidden not in self._jails:
+            # Forks of the owner agree on hashes, and so they share a jail.
+            path = f"{self._home}/{hash(rules.hidden) % (1 << 64):x}"
+            hidden = (*self._library.hidden(PRIVATE), *rules.hidden)
+            self._jails[rules.hidden] = Jail(path, self._library, hidden)
+        layers: tuple[wire.Layer, ...] = heavy(program.imports, rules.unreadable)
+        if rules != wire.Rules():
+            layers = (*layers, rules)
+        return Process(self._launch, self._failure, layers, self._jails[rules.hidden], program)

@@ -115,14 +115,16 @@ def updates_per_iteration(method: str, inputs: Inputs, recipe: Recipe) -> int:
 def _iterations(inputs: Inputs, recipe: Recipe) -> int:
     if recipe.iterations is not None:
         return recipe.iterations
-    return max(int(inputs["iterations"]) + recipe.extra_iterations, 0)
+    times = len(inputs["X"]) if recipe.iterations_for_each_row else 1
+    return max(times * int(inputs["iterations"]) + recipe.extra_iterations, 0)
 
 
 def _start(inputs: Inputs, recipe: Recipe, d: int) -> Array:
     if isinstance(recipe.start, tuple):
         return np.array({len(vector): vector for vector in recipe.start}[d])
     if recipe.start is None and "start" in inputs:
-        return joined(inputs, "start", "start_bias")
+        given = joined(inputs, "start", "start_bias")
+        return np.trunc(given) if recipe.integer_start else given
     return np.full(d, float(recipe.start or 0))
 
 

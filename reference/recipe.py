@@ -56,16 +56,18 @@ class Recipe(NamedTuple):
     step_sign: int = 1
     extra_iterations: int = 0
     iterations: int | None = None
+    iterations_for_each_row: bool = False
     # Replaces the start: one number for all weights, or a vector for each number of weights.
     start: float | tuple[tuple[float, ...], ...] | None = None
     reversed_rows: bool = False
     # The rows used. "features" and "weights" are as many as there are of those.
-    rows: Literal["all", "not_last", "not_first", "first", "last", "features", "weights"] = "all"
+    rows: Literal["all", "not_last", "not_first", "first", "last", "alternate", "features", "weights"] = "all"
     unpaired: bool = False
     batch: Literal["", "all", "one"] = ""
     sequential: Literal["", "each", "each_then_intercept", "intercept_then_rest", "rest_then_intercept"] = ""
-    stale: Literal["", "start", "accumulated"] = ""
+    stale: Literal["", "start", "accumulated", "accumulated_in_pass"] = ""
     integer: bool = False
+    integer_start: bool = False
     # The bias takes the weight's gradient, and the weight the bias's.
     crossed: bool = False
     closed_form: bool = False
@@ -93,7 +95,8 @@ def kept_rows(recipe: Recipe, A: Array) -> slice:
     d = A.shape[1]
     features = d - (recipe.conventions.intercept != "none")
     first = {"not_first": 1, "last": -1}.get(recipe.rows)
-    return slice(first, {"not_last": -1, "first": 1, "features": features, "weights": d}.get(recipe.rows))
+    stop = {"not_last": -1, "first": 1, "features": features, "weights": d}.get(recipe.rows)
+    return slice(first, stop, 2 if recipe.rows == "alternate" else 1)
 
 
 def update_rule(recipe: Recipe, start: Array) -> Update:
@@ -102,14 +105,17 @@ def update_rule(recipe: Recipe, start: Array) -> Update:
         return step_down
     slope_at = _gradient_in_loops if recipe.loops else gradient
     groups = _weight_groups(recipe, len(start))
-    accumulated = np.zeros_like(start)
+    accumulated, visited = np.zeros_like(start), 0
 
     def update(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
-        nonlocal accumulated
+        nonlocal accumulated, visited
+        if recipe.stale == "accumulated_in_pass":
+            accumulated = accumulated * bool(visited % len(problem.y))
+            visited += problem.y[rows].shape[-1]
         for group in groups:
             slope = slope_at(problem, start if recipe.stale == "start" else w, rows)
             slope = group * (slope[..., ::-1] if recipe.crossed else slope)
-            if recipe.stale == "accumulated":
+            if recipe.stale.startswith("accumulated"):
                 accumulated = accumulated + slope
                 slope = group * accumulated
             w = np.trunc(w - alpha * slope) if recipe.integer else w - alpha * slope

@@ -14,6 +14,7 @@ data:
   plane: {generate: linear, rows: 12, features: 3, seed: 72}
   four: {generate: linear, rows: 4, features: 3, seed: 73}
   wide: {generate: linear, rows: 30, features: 5, seed: 74}
+  faint: {generate: linear, rows: 20, features: 4, scale: 0.001, seed: 75}   # small costs trip any early stop
 
 tasks:
   gd:
@@ -65,8 +66,8 @@ checks:
   gd_hidden:
     title: "mean_squared_error_gd: other data"
     task: gd
-    data: wide
-    with: {alpha: 0.3, iterations: 20}
+    data: faint
+    with: {start: [0.002, 0, 0, -0.001], alpha: 0.3, iterations: 20}
     points: 8
     visibility: after_published
   sgd_hidden:

@@ -11,6 +11,9 @@ data:
   plane: {generate: linear, rows: 12, features: 2, seed: 52}
   other_line: {generate: linear, rows: 30, features: 1, noise: 0.5, seed: 53}
   wide: {generate: linear, rows: 25, features: 4, noise: 0.5, seed: 54}
+  # Small costs trip any early stop.
+  faint_line: {generate: linear, rows: 20, features: 1, scale: 0.001, seed: 55}
+  faint_wide: {generate: linear, rows: 20, features: 4, scale: 0.001, seed: 56}
   flats: {X: [[54, 2], [83, 3], [121, 5], [67, 2], [95, 4]]}
 
 tasks:
@@ -84,15 +87,15 @@ checks:
   descent_hidden:
     title: "gradientDescent: other data"
     task: descent
-    data: other_line
-    with: {alpha: 0.2, iterations: 6}
+    data: faint_line
+    with: {start: [0.001, 0], alpha: 0.2, iterations: 20}
     points: 8
     visibility: after_published
   descent_multi_hidden:
     title: "gradientDescentMulti: four features"
     task: descent_multi
-    data: wide
-    with: {alpha: 0.2, iterations: 6}
+    data: faint_wide
+    with: {start: [0.001, 0, 0, 0, 0], alpha: 0.2, iterations: 20}
     points: 7
     visibility: after_published
   normal_hidden:

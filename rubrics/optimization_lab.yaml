@@ -10,6 +10,7 @@ data:
   line: {generate: linear, rows: 6, features: 1, seed: 31}
   plane: {generate: linear, rows: 10, features: 3, seed: 32}
   other: {generate: linear, rows: 24, features: 4, seed: 33}
+  faint: {generate: linear, rows: 24, features: 4, scale: 0.001, seed: 36}   # small costs trip any early stop
   dependent: {generate: dependent, rows: 9, features: 4, seed: 34}
   short: {generate: linear, rows: 3, features: 5, seed: 35}   # fewer rows than weights
   doubled: {X: [[1, 2], [2, 4], [3, 6], [5, 10]], y: [1, 3, 2, 5]}
@@ -127,8 +128,8 @@ checks:
   descent_hidden:
     title: "gradient_descent: other data"
     task: descent
-    data: other
-    with: {alpha: 0.01, iterations: [4, 60]}
+    data: faint
+    with: {start: [0.001, 0, 0, 0, 0], alpha: 0.01, iterations: [4, 40]}
     points: 8
     visibility: after_published
   closed_form_hidden:

@@ -37,6 +37,8 @@ class Part(NamedTuple):
     moves: list[Move]
     constants: dict[str, Any]
     values: dict[str, Any]
+    # X is passed with its column of ones.
+    has_ones: bool
     recipe: Recipe
     # The form of its answers: "array", "list" or "column".
     form: str
@@ -123,7 +125,7 @@ def _bind(part: Part, events: Sequence[Event]) -> dict[str, Any] | None:
         inputs |= {"X": [np.ravel(inputs["x_row"])], "y": inputs.get("y_row", 0)}
     for name in inputs.keys() & {"X", "X_test"}:
         X = np.array(inputs[name], dtype=float)
-        inputs[name] = X.reshape(len(X), -1)[:, int(part.recipe.conventions.intercept == "in_x") :]
+        inputs[name] = X.reshape(len(X), -1)[:, int(part.has_ones) :]
     for name in inputs.keys() & {"y", "y_test", "y_hat", "w", "start"}:
         inputs[name] = np.array(inputs[name], dtype=float).ravel()
     return inputs

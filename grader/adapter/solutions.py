@@ -120,4 +120,4 @@ def _part(task: Task, style: Style) -> Part:
             )
         )
     values = {name: np.asarray(value).tolist() for name, value in task.values.items()}
-    return Part(task.method, moves, script.constants, values, *style)
+    return Part(task.method, moves, script.constants, values, task.readings[0].intercept == "in_x", *style)

@@ -42,8 +42,8 @@ class Probed(NamedTuple):
     answers: Evidence
     # Asks for their own starting weights, which takes further calls.
     start: Callable[[], Departure | None]
-    # The explanations found so far, from which the task's next failed check goes on.
-    fitting: dict[object, Iterator[list[Combination]]]
+    # The explanations that fit them, kept for the task's next failed check.
+    fitting: dict[object, list[Combination]]
 
 
 class _Table(NamedTuple):
@@ -160,29 +160,24 @@ class _Search(NamedTuple):
 
     def stage(self, stage: int, bases: list[Combination]) -> tuple[list[Combination], bool]:
         """The smallest extensions that fit the probes, and whether they fit the failed check as well."""
-        quantities = self.diagnoser.stages[stage][0]
-        on_probes: list[Combination] = []
-        groups = (
-            [each for each in group if self.fits_probes(each, quantities)]
-            for group in self.candidates(stage, bases)
-        )
+        (quantities, pool), recipe = self.diagnoser.stages[stage], self.diagnoser.recipe
         key = (self.diagnoser, self.swap, stage, tuple(bases))
-        self.source.fitting[key], again = itertools.tee(self.source.fitting.get(key, groups))
-        for fitting_now in again:
-            # What the probes did not call for must be shown by the check, not merely allowed by it.
-            needed = len(self.failed) if on_probes else 0
+        if key not in self.source.fitting:
+            groups = (
+                [each for each in group if self.fits_probes(each, quantities)]
+                for group in self.candidates(stage, bases)
+            )
+            self.source.fitting[key] = next(filter(None, groups), [])
+        on_probes = self.source.fitting[key]
+        on_check = [each for each in on_probes if explains(recipe(each), self.failed, quantities)]
+        if not on_check:
+            # An early stop is the one departure that short probes miss. The check has to show it.
+            stops = [each for each in pool if each.id == "stopping_rule" and each.rank]
+            stopping = (each for base in on_probes for each in _combinations(stops, 1, base))
             on_check = [
-                each
-                for each in fitting_now
-                if explains(self.diagnoser.recipe(each), self.failed, quantities, needed)
+                each for each in stopping if explains(recipe(each), self.failed, quantities, len(self.failed))
             ]
-            if on_check:
-                return on_check, True
-            # One departure more may show only on the check, as an early stop does. Two would be a guess.
-            if on_probes:
-                break
-            on_probes = fitting_now
-        return on_probes, False
+        return on_check or on_probes, bool(on_check)
 
     def candidates(self, stage: int, bases: list[Combination]) -> Iterator[list[Combination]]:
         """Ever larger explanations, in groups that are equally good."""
@@ -196,9 +191,7 @@ class _Search(NamedTuple):
                     (base, free_numbers.factors(self.probed, diagnoser.conventions, base, pool, quantities))
                     for base in bases
                 )
-                if fitted := [(*base, each) for base, found in free for each in found]:
-                    yield fitted
-            if size == 1:
+                yield [(*base, each) for base, found in free for each in found]
                 # A mistake from an earlier task is likely here too, and its table is small.
                 with_known = [(*base, each) for base in bases for each in pool if each.key in self.known]
                 yield [

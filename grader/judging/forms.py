@@ -73,6 +73,7 @@ def of_model(task: Task, conventions: Conventions) -> list[Departure]:
         found.append(_departure("rows_skipped", "leaving out the last row", rows="not_last"))
         found.append(_departure("rows_skipped", "leaving out the first row", company=2, rows="not_first"))
         found.append(_departure("rows_skipped", "using the first row alone", False, 0, 1, rows="first"))
+        found.append(_departure("rows_skipped", "using every second row", False, 0, 1, rows="alternate"))
         for count in ("features", "weights"):
             found.append(
                 _departure("rows_skipped", f"using only as many rows as {count}", False, 0, 2, rows=count)
@@ -108,6 +109,8 @@ def _of_features(task: Task, conventions: Conventions, inputs: set[str]) -> Iter
         other = "last" if conventions.intercept == "first" else "first"
         yield _departure("intercept_position", f"the intercept coming {other}", intercept=other)
         yield _departure("intercept_missing", missing, intercept="none")
+        if {"lam", "lams"} & inputs:
+            yield _departure("intercept_missing", missing, company=2, intercept="none", exempt="first")
         if "w" in inputs:
             yield _departure("intercept_missing", missing, company=2, intercept=other, intercept_dropped=True)
     if conventions.intercept in ("first", "last", "separate"):
@@ -147,9 +150,10 @@ def _of_descent(task: Task, conventions: Conventions, inputs: set[str]) -> Itera
     if conventions.intercept != "none":
         for order in ("each_then_intercept", "intercept_then_rest", "rest_then_intercept"):
             yield _departure("sequential_update", sequential, company=2, sequential=order)
-    yield _departure(
-        "integer_weights", "weights that lose their fractions at every step", company=2, integer=True
-    )
+    whole = "weights that lose their fractions at every step"
+    yield _departure("integer_weights", whole, company=2, integer=True)
+    if "start" in inputs:
+        yield _departure("integer_weights", whole, company=2, integer=True, integer_start=True)
 
 
 def _of_iterations(task: Task, conventions: Conventions, inputs: set[str]) -> Iterator[Departure]:
@@ -160,6 +164,15 @@ def _of_iterations(task: Task, conventions: Conventions, inputs: set[str]) -> It
         "iteration_count", "a single iteration, however many are asked for", False, 0, 2, iterations=1
     )
     if task.method == "sgd":
+        yield _departure(
+            "iteration_count", "n times as many iterations", False, 0, 1, iterations_for_each_row=True
+        )
+        yield _departure(
+            "stale_gradient",
+            "a gradient that is not set back to zero after each row",
+            company=2,
+            stale="accumulated_in_pass",
+        )
         other = "update" if conventions.iteration == "pass" else "pass"
         yield _departure(
             "iteration_count", f"counting each {other} as an iteration", False, 0, 2, iteration=other

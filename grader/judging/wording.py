@@ -11,7 +11,7 @@ from grader.judging.matching import Mismatch
 from grader.sandbox.protocol import Opaque
 
 _MOST_NUMBERS = 12
-# Of longer vectors only the first entry that differs is shown.
+# A longer input is shown by its shape, and a longer answer by the first entry that differs.
 _MOST_COMPARED = 6
 _WIDTH = 70
 
@@ -50,7 +50,7 @@ def call_text(case: Case, values: bool = True) -> str:
     given = []
     for name in case.task.script.inputs if values else ():
         value = case.call.inputs[name].value
-        if np.ndim(value) and np.size(value) > _MOST_NUMBERS:
+        if np.ndim(value) and np.size(value) > _MOST_COMPARED:
             given.append(f"{name} of shape {np.shape(value)}")
         else:
             given.append(f"{name} = {value_text(value)}")

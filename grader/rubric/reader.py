@@ -62,7 +62,9 @@ def _compose(source: bytes, errors: Errors) -> yaml.Node | None:
         if error.context_mark and error.context_mark.line != line:
             message += f" (it began on line {error.context_mark.line + 1})"
         text = b"".join(source.splitlines()[line : line + 1])
-        if b"\t" in text:
+        if "\xa0".encode() in b"".join(source.splitlines()[max(line - 1, 0) : line + 1]):
+            message += ". There is a no-break space here or on the line above: type a plain one"
+        elif b"\t" in text:
             message += ". YAML does not allow tabs here: indent with spaces"
         elif "mapping values" in message:
             message += ". Check the indentation, and put quotes around text that contains ': '"

@@ -53,6 +53,7 @@ def test_all_errors_come_at_once_through_the_command(grader, tmp_path):
         ("points: 10", "points: .nan", "expected a number"),
         ("points: 10", "points: [1]", "expected a number"),
         ("    points", "\tpoints", "indent with spaces"),
+        ("title: ", "title:\xa0", "a no-break space"),
         ("A lab", "Lab 1: SGD", "put quotes around text"),
         ("lab.py", "src/lab.py", "with no folder"),
         ("data: toy", "data: tyo", "unknown data set 'tyo'. Did you mean 'toy'?"),

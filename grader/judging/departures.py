@@ -1,6 +1,6 @@
 """A departure is one form of a mistake, as a change to the recipe. Departures compose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +13,27 @@ from reference.conventions import Conventions
 from reference.recipe import Factor, Recipe
 
 _CONVENTIONS = frozenset(field.name for field in fields(Conventions))
+
+USUAL_FACTORS = {
+    "2": Factor(2),
+    "1/n": Factor(1, n=-1),
+    "1/2": Factor(0.5),
+    "n": Factor(1, n=1),
+    "2/n": Factor(2, n=-1),
+    "1/(2n)": Factor(0.5, n=-1),
+    "2n": Factor(2, n=1),
+    "n/2": Factor(0.5, n=1),
+}
+
+_ODD_FACTORS = {
+    "1/(n − 1)": Factor(n_less_one=-1),
+    "n/(n − 1)": Factor(n=1, n_less_one=-1),
+    "2/(n − 1)": Factor(2, n_less_one=-1),
+    "1/(number of weights)": Factor(d=-1),
+    "n/(number of weights)": Factor(n=1, d=-1),
+    "1/(number of features)": Factor(p=-1),
+    "n/(number of features)": Factor(n=1, p=-1),
+}
 
 # For each free factor of a recipe: its mistake, and how a value of it is told.
 FACTORS = {
@@ -42,9 +63,23 @@ class Departure(NamedTuple):
         return self.id, self.detail
 
 
+def form(
+    id: str, detail: str, *, usual: bool = True, rank: int = 0, company: int = 3, **changes: Any
+) -> Departure:
+    """A departure whose further keywords are fields of `Recipe` or of `Conventions`."""
+    return Departure(id, detail, tuple(changes.items()), usual, rank, company)
+
+
 def scaled(field: str, name: str, factor: Factor, usual: bool = False, company: int = 1) -> Departure:
     id, detail = FACTORS[field]
     return Departure(id, detail.format(name), ((field, factor),), usual, 0 if usual else 1, company)
+
+
+def scales(field: str, odd: bool = True) -> Iterator[Departure]:
+    for index, (name, factor) in enumerate(USUAL_FACTORS.items()):
+        yield scaled(field, name, factor, usual=True, company=3 if index < 4 else 2)
+    if odd:
+        yield from (scaled(field, name, factor) for name, factor in _ODD_FACTORS.items())
 
 
 def recipe_of(conventions: Conventions, departures: Sequence[Departure]) -> Recipe:

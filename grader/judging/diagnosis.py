@@ -15,6 +15,7 @@ from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
 from grader.judging.expected import Undecidable
+from grader.judging.forms.cost import REPORTS
 from grader.judging.matching import Evidence, explains
 from grader.rubric.model import Task
 from reference import fitting
@@ -61,8 +62,8 @@ class Diagnoser:
         self.task, self.conventions, self.probes = task, conventions, probes
         of_model, of_cost = forms.of_model(task, conventions), forms.of_cost(task, conventions)
         quantities = tuple(task.script.outputs)
-        model = tuple(name for name in quantities if name not in forms.REPORTS)
-        reports = tuple(name for name in quantities if name in forms.REPORTS)
+        model = tuple(name for name in quantities if name not in REPORTS)
+        reports = tuple(name for name in quantities if name in REPORTS)
         # The model first and its cost after, which keeps both searches small.
         self.stages = (
             [(model, of_model), (reports, of_cost)]

@@ -1,5 +1,6 @@
 """Validate a rubric's checks against its tasks, its data and each other."""
 
+from collections.abc import Iterator
 from typing import Any, get_args
 
 import numpy as np
@@ -53,27 +54,10 @@ def build(
     if task:
         settings = values.settings(task, check.values, path, errors)
         sets = [_without_ones(each, task) for each in sets]
-        if not check.data and (
-            task.method not in ("solution", "norms", "solver_choice")
-            or {*DATA_INPUTS} & {*task.script.inputs}
-        ):
-            errors.add((*path, "data"), f"task {task.id!r} needs a data set: name one under `data`.")
         for fault in filter(None, (_mismatch(task, each, setting) for each in sets for setting in settings)):
             errors.add((*path, "data"), fault)
-        within = check.within or _WITHIN.get(task.method)
-        if (
-            within
-            and task.method != "step_size"
-            and (
-                task.method not in (*DESCENTS, "lasso", "ridge", "least_squares")
-                or "weights" not in task.script.outputs
-            )
-        ):
-            errors.add(
-                (*path, "within"), "judging by the cost reached needs a task that fits and returns `weights`."
-            )
-        if {"no_row_loop", "no_square_matrix"} & {*demands} and "X" not in task.script.inputs:
-            errors.add((*path, "demands"), "counting work needs a call that passes `X`.")
+        for key, fault in _unfit_keys(check, task):
+            errors.add((*path, key), fault)
     stated = {
         key: value
         for tolerance in (rubric.tolerance, check.tolerance)
@@ -97,6 +81,18 @@ def build(
         feedback=check.feedback or rubric.feedback,
         hint=check.hint,
     )
+
+
+def _unfit_keys(check: document.Check, task: Task) -> Iterator[tuple[str, str]]:
+    """The keys of a check that its task cannot do with, or cannot do without."""
+    needs_data = task.method not in ("solution", "norms", "solver_choice") or task.takes(*DATA_INPUTS)
+    if needs_data and not check.data:
+        yield "data", f"task {task.id!r} needs a data set: name one under `data`."
+    fits = task.method in (*DESCENTS, "lasso", "ridge", "least_squares") and "weights" in task.script.outputs
+    if (check.within or task.method == "lasso") and not fits and task.method != "step_size":
+        yield "within", "judging by the cost reached needs a task that fits and returns `weights`."
+    if {"no_row_loop", "no_square_matrix"} & {*listed(check.demands)} and not task.takes("X"):
+        yield "demands", "counting work needs a call that passes `X`."
 
 
 def _check_prerequisites(

@@ -33,6 +33,10 @@ class Task(Struct, frozen=True, eq=False):
     # The task's conventions under each reading that the rubric accepts. All tasks list the same readings.
     readings: tuple[Conventions, ...]
 
+    def takes(self, *inputs: str) -> bool:
+        """Whether any of these inputs applies, passed by the call or not."""
+        return any(name in self.forms or name in self.values for name in inputs)
+
 
 class Tolerance(Struct, frozen=True):
     relative: float = 1e-6

@@ -1,0 +1,93 @@
+"""Mistakes in a model's features, intercept, penalty and gradient, however it is fitted."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from grader.judging.departures import Departure, form, scales
+from grader.rubric.model import Task
+from reference.conventions import Conventions
+from reference.fitting import DESCENTS
+from reference.recipe import Factor
+
+
+def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
+    outputs, descends = task.script.outputs.keys(), task.method in DESCENTS
+    if lab.standardize or task.method == "standardize":
+        yield from _scaling(task, lab)
+    if task.method != "standardize" and not task.takes("y_hat"):
+        yield from _intercept(task, lab)
+    if task.takes("degree", "degrees"):
+        yield from _degree(lab)
+    if task.takes("lam", "lams"):
+        yield from _penalty(task, lab)
+    if descends or outputs & {"gradient", "bias_gradient"}:
+        yield from scales("step_factor")
+        yield from scales("data_factor", odd=False) if task.takes("lam") else ()
+        yield form("gradient_sign", "a gradient of the opposite sign", step_sign=-1)
+    whole_passes = descends and lab.iteration == "pass" and not task.takes("x_row")
+    if whole_passes or (task.method == "evaluate" and outputs & {"gradient", "cost", "rmse"}):
+        yield from _rows_skipped(of_gradient=descends or "gradient" in outputs)
+    if "test_errors" in outputs:
+        yield form("scored_on_training", "errors on the training rows", scored_on_training=True)
+
+
+def _scaling(task: Task, lab: Conventions) -> Iterator[Departure]:
+    other = "sample" if lab.std == "population" else "population"
+    yield form("std_divisor", f"the {other} standard deviation", std=other)
+    if task.takes("X_test", "folds"):
+        yield form("scaling_not_reused", "scaling new rows by their own statistics", test_scaling="own")
+        yield form("scaling_not_reused", "leaving new rows unscaled", test_scaling="none")
+
+
+def _intercept(task: Task, lab: Conventions) -> Iterator[Departure]:
+    missing = partial(form, "intercept_missing", "a model with no intercept", company=2)
+    if lab.intercept in ("first", "last"):
+        other = "last" if lab.intercept == "first" else "first"
+        yield form("intercept_position", f"the intercept coming {other}", intercept=other)
+        yield missing(company=3, intercept="none")
+        if task.takes("lam", "lams"):
+            yield missing(intercept="none", exempt="first")
+        if task.takes("w"):
+            yield missing(intercept=other, intercept_dropped=True)
+    if lab.intercept != "none":
+        yield missing(intercept="none") if lab.intercept == "in_x" else missing(intercept_dropped=True)
+    if task.takes("b"):
+        yield missing(bias_unused=True)
+
+
+def _degree(lab: Conventions) -> Iterator[Departure]:
+    off = partial(form, "degree_off_by_one")
+    yield off("a polynomial one degree too low", extra_degree=-1)
+    yield off("a polynomial one degree too high", extra_degree=1)
+    yield form("degree_ignored", "a straight line, whatever the degree", degree=1)
+    if lab.intercept == "none":
+        yield off("a polynomial one degree too low", extra_degree=-1, intercept="first")
+        yield off("powers that start at 0", intercept="first")
+
+
+def _penalty(task: Task, lab: Conventions) -> Iterator[Departure]:
+    yield from scales("penalty_factor")
+    yield form("penalty_ignored", "a fit without any penalty", penalty_factor=Factor(0))
+    if task.method != "lasso":
+        yield form("penalty_sign", "a penalty that is subtracted where it should be added", penalty_sign=-1)
+    if lab.intercept == "none":
+        yield form("intercept_exempt", "no penalty on the first weight", exempt="first")
+    elif lab.penalize_intercept:
+        yield form("intercept_exempt", "no penalty on the intercept", penalize_intercept=False)
+    else:
+        yield form("intercept_penalized", "a penalty on the intercept too", penalize_intercept=True)
+        for end in ("first", "last"):
+            yield form("intercept_penalized", "sparing the wrong weight the penalty", company=2, exempt=end)
+
+
+def _rows_skipped(of_gradient: bool) -> Iterator[Departure]:
+    yield form("rows_skipped", "leaving out the last row", rows="not_last")
+    yield form("rows_skipped", "leaving out the first row", company=2, rows="not_first")
+    odd = partial(form, "rows_skipped", usual=False, company=1)
+    yield odd("using the first row alone", rows="first")
+    yield odd("using every second row", rows="alternate")
+    for count in ("features", "weights"):
+        yield odd(f"using only as many rows as {count}", company=2, rows=count)
+    # In a cost, that is the mistake of not adding up.
+    if of_gradient:
+        yield odd("using the last row alone", rows="last")

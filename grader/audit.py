@@ -89,6 +89,12 @@ def audit(lab: Lab, sandbox: Sandbox, own: Upload | None = None) -> Audit:
                 f"keeps all {graded.max_score:g} points. {advice}"
             )
 
+    found.findings.extend(
+        f"{rubric.path}: a constant answer passes {task.id!r}. Add data or values with another right answer."
+        for task in rubric.tasks.values()
+        if forms.is_choice(task) and _is_constant(lab, task)
+    )
+
     blank = _graded(lab, Upload(starter(rubric)), sandbox)
     found.wrong.append(Trial("not_implemented", blank.score, _lost_at(blank)))
     if earned := [each.id for each in blank.checks if each.score]:
@@ -97,6 +103,10 @@ def audit(lab: Lab, sandbox: Sandbox, own: Upload | None = None) -> Audit:
             "Make those checks judge something that students compute."
         )
     return found
+
+
+def _is_constant(lab: Lab, task: Task) -> bool:
+    return len({str(expected.plain(case, Recipe(task.readings[0])).values) for case in lab.cases(task)}) == 1
 
 
 def _graded(lab: Lab, upload: Upload, sandbox: Sandbox) -> Report:

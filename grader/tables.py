@@ -199,7 +199,10 @@ def _decimal_mark(cells: list[str]) -> str:
 
 
 def _read(cell: str, mark: str) -> float | None:
-    cell = cell.replace("−", "-")
+    # Spreadsheets save a currency's sign, and pounds come with a decimal point, as do dollars that lead.
+    if mark == "," and re.match(r"[-+−]?[$£]", cell):
+        return None
+    cell = re.sub(r"\s*[$£€¥]\s*", "", cell.replace("−", "-"), count=1)
     if not re.fullmatch(NUMBER[mark], cell):
         return None
     value = float(re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(",", "."))

@@ -86,6 +86,8 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     if recipe.rows != "all" or recipe.reversed_rows:
         direction = -1 if recipe.reversed_rows else 1
         visits = (rows[..., kept_rows(recipe, problem.A)][..., ::direction] for rows in visits)
+    if recipe.whole_batches:
+        visits = (rows[..., : rows.shape[-1] // size * size] for rows in visits)
     start = _start(inputs, recipe, problem.A.shape[1])
     run = descend(
         visited,

@@ -62,6 +62,7 @@ class Recipe(NamedTuple):
     reversed_rows: bool = False
     # The rows used. "features" and "weights" are as many as there are of those.
     rows: Literal["all", "not_last", "not_first", "first", "last", "alternate", "features", "weights"] = "all"
+    whole_batches: bool = False
     unpaired: bool = False
     batch: Literal["", "all", "one"] = ""
     sequential: Literal["", "each", "each_then_intercept", "intercept_then_rest", "rest_then_intercept"] = ""

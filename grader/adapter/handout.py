@@ -11,7 +11,7 @@ _METHODS = {
     "ridge": "Fit ridge regression, in closed form.",
     "lasso": "Fit the lasso, to within a small fraction of the least objective.",
     "gradient_descent": "Fit by batch gradient descent: each step uses all rows.",
-    "sgd": "Fit by stochastic gradient descent: the weights change after every row.",
+    "sgd": "Fit by stochastic gradient descent: the weights change during each pass over the rows.",
     "features": "Expand X into its features, with powers in ascending order.",
     "standardize": "Give each column the mean 0 and the standard deviation 1.",
     "norms": "L0 counts the non-zero weights, L1 adds their sizes, and L2 is the vector's length.",
@@ -44,9 +44,9 @@ _WORDS: dict[str, dict[object, str]] = {
         "inverse_sqrt": "the step of iteration k = 0, 1, ... is alpha / sqrt(1 + k)",
     },
     "history": {
-        "after_step": "the history has an entry after each step",
-        "before_step": "the history has an entry before each step",
-        "with_start": "the history has an entry for the start and one after each step",
+        "after_step": "the history has an entry after each {}",
+        "before_step": "the history has an entry before each {}",
+        "with_start": "the history has an entry for the start and one after each {}",
     },
     "std": {
         "population": "the standard deviation divides by n",
@@ -115,12 +115,12 @@ def _conventions(task: Task) -> Iterator[str]:
     }
     if told["intercept"] and lab.intercept in ("first", "last"):
         yield "X has no column of ones"
-    if "batch_size" in inputs:
-        yield "a step uses batch_size consecutive rows in place of one"
+    if descends and task.method == "sgd":
+        yield "an update uses " + ("the next batch of rows" if "batch_size" in inputs else "one row")
     for name in filter(told.get, told):
         accepted = dict.fromkeys(_WORDS[name].get(getattr(each, name), "") for each in task.readings)
         if words := ", or ".join(filter(None, accepted)):
-            yield words
+            yield words.replace("{}", lab.history_per)
     if any(word in outputs for word in ("cost", "history", "_errors")) or task.method == "lasso":
         costs = dict.fromkeys(f"{_SCALES[each.cost]}sum of squared errors" for each in task.readings)
         yield f"the cost is {' or '.join(costs)}" + (

@@ -1,9 +1,14 @@
 """Answer a rubric's calls from the reference. This file runs inside a generated solution, not in the grader.
 
 It knows no function by name. It keeps a log of what has been called, read and assigned, finds the task whose
-steps the log ends with, takes that task's inputs from the logged arguments, and asks the reference.
+steps the log ends with, takes that task's inputs from the logged arguments, and asks the reference. For a
+`solution` task it makes the logged calls on the instructor's file instead.
 """
 
+import copy
+import functools
+import operator
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +22,7 @@ Path = tuple[int | str, ...]
 Source = tuple[str, Path]
 
 _EACH = ":"
+INSTRUCTORS = "instructors_solution"
 
 
 class Move(NamedTuple):
@@ -24,6 +30,7 @@ class Move(NamedTuple):
 
     action: str
     name: str
+    owner: Source | None
     arguments: dict[int | str, Source]
     result: str
     gives: dict[Path, str]
@@ -35,6 +42,8 @@ class Part(NamedTuple):
 
     method: str
     moves: list[Move]
+    # The results that come from looking a name up in the file, which leaves no trace in the log.
+    lookups: dict[str, str]
     constants: dict[str, Any]
     values: dict[str, Any]
     # X is passed with its column of ones.
@@ -88,7 +97,11 @@ def _play(parts: Sequence[Part], log: list[Event], event: Event) -> Any:
     longest = max((count for count, part, _ in matches if part.moves[count - 1].gives), default=0)
     found: dict[Path, Any] = {}
     for count, part, inputs in matches:
-        if count == longest and (gives := part.moves[count - 1].gives):
+        if count != longest or not (gives := part.moves[count - 1].gives):
+            continue
+        if part.method == "solution":
+            found = found or {(): _ask_instructor(part, count, inputs)}
+        else:
             values = solve(part.method, inputs, list(gives.values()), part.recipe)
             found = {path: _in_form(values[name], part.form) for path, name in gives.items()} | found
     size = max((part.moves[count - 1].unpacked for count, part, _ in matches), default=0)
@@ -103,6 +116,30 @@ def _play(parts: Sequence[Part], log: list[Event], event: Event) -> Any:
     return result
 
 
+def _follow(value: Any, path: Path) -> Any:
+    return functools.reduce(operator.getitem, path, value)
+
+
+def _ask_instructor(part: Part, count: int, inputs: dict[str, Any]) -> Any:
+    """The result of a task's first steps on the instructor's own file."""
+    file = sys.modules[INSTRUCTORS]
+    known = {**copy.deepcopy(inputs), **part.constants}
+    known |= {result: getattr(file, name) for result, name in part.lookups.items()}
+    for move in part.moves[:count]:
+        owner = _follow(known[move.owner[0]], move.owner[1]) if move.owner else file
+        given = {key: _follow(known[name], path) for key, (name, path) in move.arguments.items()}
+        if move.action == "assign":
+            setattr(owner, move.name, given[0])
+            continue
+        known[move.result] = getattr(owner, move.name)
+        if move.action == "call":
+            keywords = {key: value for key, value in given.items() if isinstance(key, str)}
+            known[move.result] = known[move.result](
+                *(given[key] for key in given if key not in keywords), **keywords
+            )
+    return known[move.result]
+
+
 def _bind(part: Part, events: Sequence[Event]) -> dict[str, Any] | None:
     """The task's inputs, if these events are its first steps."""
     passed: dict[str, Any] = dict(part.constants)
@@ -111,21 +148,24 @@ def _bind(part: Part, events: Sequence[Event]) -> dict[str, Any] | None:
             return None
         for key, (name, path) in move.arguments.items():
             value = event.arguments[key]
-            known = passed.setdefault(name, value)
             try:
-                for index in path:
-                    known = known[index]
+                known = _follow(passed.setdefault(name, value), path)
             except (LookupError, TypeError):
                 return None
             if known is not value and not np.array_equal(known, value):
                 return None
         passed[move.result] = event.result
     inputs = part.values | {name: value for name, value in passed.items() if name.isidentifier()}
+    return inputs if part.method == "solution" else _canonical(inputs, part.has_ones)
+
+
+def _canonical(inputs: dict[str, Any], has_ones: bool) -> dict[str, Any]:
+    """The inputs as the reference takes them, in whatever form they were passed."""
     if "x_row" in inputs:
         inputs |= {"X": [np.ravel(inputs["x_row"])], "y": inputs.get("y_row", 0)}
     for name in inputs.keys() & {"X", "X_test"}:
         X = np.array(inputs[name], dtype=float)
-        inputs[name] = X.reshape(len(X), -1)[:, int(part.has_ones) :]
+        inputs[name] = X.reshape(len(X), -1)[:, int(has_ones) :]
     for name in inputs.keys() & {"y", "y_test", "y_hat", "w", "start"}:
         inputs[name] = np.array(inputs[name], dtype=float).ravel()
     return inputs

@@ -16,6 +16,7 @@ from grader.adapter import replay
 from grader.adapter.replay import Move, Part
 from grader.judging.lab import module_file, solution_upload
 from grader.rubric.model import Rubric, Task
+from grader.sandbox.protocol import Ref
 from grader.submission.upload import Upload
 from reference.recipe import Recipe
 
@@ -63,28 +64,21 @@ class Style(NamedTuple):
 
 def solution(rubric: Rubric, styles: Mapping[str, Style] | None = None) -> Upload:
     """A solution that plays each task in its style, or else in the reference's own way."""
-    tasks = [task for task in rubric.tasks.values() if task.method != "solution"]
-    if not tasks and rubric.solution:
+    own = [task for task in rubric.tasks.values() if task.method == "solution"]
+    if len(own) == len(rubric.tasks):
         return solution_upload(rubric)
-    files = {}
+    files = {f"{replay.INSTRUCTORS}.py": rubric.files[rubric.solution]} if own and rubric.solution else {}
+    imports = [f"import {replay.INSTRUCTORS}"] * bool(files)
     for file in rubric.wanted:
-        own = [task for task in tasks if task.file == file]
-        parts = [_part(task, (styles or {}).get(task.id, Style(Recipe(task.readings[0])))) for task in own]
-        lines = [_TEMPLATE.format(modules=_modules(), parts=parts)]
-        if rubric.solution:
-            lines.append(f"exec(compile({rubric.files[rubric.solution]!r}, '<solution>', 'exec'))")
-        # A name that is both the instructor's and ours stays the instructor's.
-        theirs = {
-            names
-            for task in rubric.tasks.values()
-            if task.method == "solution"
-            for names in task.script.defined
-        }
-        names = dict.fromkeys(
-            names[0] for task in own for names in task.script.defined if names not in theirs
-        )
-        lines += [f"{name} = Stand(_PARTS, _LOG, {name!r})" for name in names]
-        files[module_file(file)] = "\n".join([*lines, ""]).encode()
+        tasks = [task for task in rubric.tasks.values() if task.file == file]
+        parts = [_part(task, (styles or {}).get(task.id, Style(Recipe(task.readings[0])))) for task in tasks]
+        values = {names[0]: f"Stand(_PARTS, _LOG, {names[0]!r})" for names in rubric.wanted[file]}
+        # A variable that is judged is read with no call, so it has to hold its value already.
+        for step in (step for task in tasks if task in own for step in task.script.steps):
+            if step.action == "read" and step.owner is None and step.report:
+                values[step.names[0]] = f"{replay.INSTRUCTORS}.{step.names[0]}"
+        lines = [_TEMPLATE.format(modules=_modules(), parts=parts), *imports]
+        files[module_file(file)] = "\n".join([*lines, *map(" = ".join, values.items()), ""]).encode()
     return Upload(files)
 
 
@@ -104,20 +98,27 @@ def _modules() -> str:
 def _part(task: Task, style: Style) -> Part:
     script = task.script
     outputs = script.outputs | {name: script.outputs[at] for name, at in style.recipe.swapped}
-    moves = []
+    moves, lookups = [], {}
     for step in script.steps:
-        # Looking a name up in the file leaves no trace to follow.
         if step.owner is None and step.action == "read":
+            lookups[step.result] = step.names[0]
             continue
-        arguments: dict[int | str, replay.Source] = {
-            i: (ref.name, ref.path) for i, ref in enumerate(step.args)
-        }
-        arguments |= {names[0]: (ref.name, ref.path) for names, ref in step.keywords}
-        gives = {ref.path: name for name, ref in outputs.items() if ref.name == step.result}
-        moves.append(
-            Move(
-                step.action, step.names[0], arguments, step.result, gives, script.unpacked.get(step.result, 0)
-            )
+        passed: list[tuple[int | str, Ref]] = [
+            *enumerate(step.args),
+            *((names[0], ref) for names, ref in step.keywords),
+        ]
+        move = Move(
+            step.action,
+            step.names[0],
+            owner=(step.owner.name, step.owner.path) if step.owner else None,
+            arguments={key: (ref.name, ref.path) for key, ref in passed},
+            result=step.result,
+            gives={ref.path: name for name, ref in outputs.items() if ref.name == step.result},
+            unpacked=script.unpacked.get(step.result, 0),
         )
-    values = {name: np.asarray(value).tolist() for name, value in task.values.items()}
-    return Part(task.method, moves, script.constants, values, task.readings[0].intercept == "in_x", *style)
+        moves.append(move)
+    values = {
+        name: np.asarray(value).tolist() for name, value in task.values.items() if name not in task.forms
+    }
+    has_ones = task.readings[0].intercept == "in_x"
+    return Part(task.method, moves, lookups, script.constants, values, has_ones, *style)

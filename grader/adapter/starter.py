@@ -29,7 +29,7 @@ def starter(rubric: Rubric) -> dict[str, bytes]:
         tasks = [task for task in rubric.tasks.values() if task.file == file]
         blocks = [
             f"{_docstring([rubric.title, f'Submit this file as {file}.'], '')}\n\nimport numpy as np",
-            *_definitions(tasks),
+            *dict.fromkeys(_definitions(tasks)),
         ]
         files[file] = (
             _notebook(blocks) if file.endswith(".ipynb") else "\n\n\n".join(blocks) + "\n"
@@ -45,13 +45,16 @@ def _definitions(tasks: list[Task]) -> Iterator[str]:
         steps = {step.result: step for step in task.script.steps}
         owners = {step.owner.name for step in steps.values() if step.owner}
         calls = [step for step in steps.values() if step.action == "call"]
-        # Conventions are told where the work is done: at the call that takes the data.
-        working = max(calls, key=_data_passed, default=None)
+        # Conventions are told where the work is done: at the call that takes the data, or gives the weights.
+        fits = {ref.name for name, ref in task.script.outputs.items() if name in ("weights", "history")}
+        working = max(calls, key=lambda step: (step.result in fits, _data_passed(step)), default=None)
         for step in steps.values():
             cls = _class_of(step, steps)
             if step.action != "call":
                 if cls:
                     attributes.setdefault(cls, {})[step.names[0]] = None
+                elif step.report:
+                    yield f"{step.names[0]} = None  # Your answer."
                 elif step.result not in owners:
                     functions.setdefault((None, step.names[0]), _Function())
                 continue

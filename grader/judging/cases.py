@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 
 from grader.rubric.document import Form
 from grader.rubric.model import Check, DataSet, Task, Tolerance
-from grader.rubric.values import DRAWN, ROW_INPUTS, weight_count
+from grader.rubric.tasks import DRAWN
+from grader.rubric.values import ROW_INPUTS, weight_count
 from grader.sandbox.protocol import Call, Input
 from reference.conventions import Array
 from reference.model import design_matrix
@@ -81,13 +82,19 @@ def make_case(
 
 def _draw(name: str, task: Task, inputs: dict[str, Any], rng: np.random.Generator) -> Any:
     if name == "y_hat":
-        return (inputs["y"] + rng.normal(size=len(inputs["y"]))).round(2)
+        y = inputs["y"]
+        return np.array([float(f"{each:.4g}") for each in y + _spread(y) * rng.normal(0, 0.5, len(y))])
     count = 6 if task.method == "norms" else weight_count(task, inputs["X"].shape[1], inputs)
     size = 1 if name in ("b", "start_bias") else count
     drawn = (rng.uniform(0.5, 2.5, size) * rng.choice([-1, 1], size)).round(2)
     if task.method == "norms":
         drawn[1::3] = 0
     return float(drawn[0]) if name in ("b", "start_bias") else drawn
+
+
+def _spread(y: Array) -> float:
+    """How much counts as a lot, for these targets."""
+    return float(max(y.std(), 0.1 * np.abs(y).max()) or 1)
 
 
 def _presented(task: Task, inputs: dict[str, Any], data: DataSet | None) -> dict[str, Input]:
@@ -134,7 +141,7 @@ def twin_of(case: Case, rng: np.random.Generator) -> Case:
     for name in ("y", "y_test", "y_hat") if case.data else ():
         if name in case.inputs:
             y = case.inputs[name]
-            changes[name] = y + 0.05 * (y.std() or np.abs(y).max() or 1) * rng.uniform(-1, 2, len(y))
+            changes[name] = y + 0.05 * _spread(y) * rng.uniform(-1, 2, len(y))
     if case.task.method != "solution":
         for name in ("w", "b", "start", "start_bias"):
             if name in case.task.forms:

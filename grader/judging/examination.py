@@ -27,7 +27,7 @@ _UNSHUFFLED = "Every run took the rows in the same fixed order. This lab asks fo
 _UNCLEAN = "Your files must load without an error, and a part did not."
 _TWIN_FAILED = (
     "Your answer is right on the data shown, but not on similar data. "
-    "The result has to be computed from the arguments."
+    "Does your code rely on something that happens to hold here, or on these very numbers?"
 )
 
 

@@ -129,6 +129,8 @@ def meaning(outcome: Outcome, submission: Submission) -> str:
     """What the outcome usually means."""
     if outcome.needs:
         return f"This needs a line that did not run: {skipped_text(outcome.needs, submission)}"
+    if outcome.status == "missing" and outcome.message.startswith("NoneType"):
+        return "The call before gave None. Should it end in `return self`?"
     return _usual(outcome)[0]
 
 

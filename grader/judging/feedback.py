@@ -45,8 +45,10 @@ class Narrator:
 
     def _evidence(self, finding: Finding) -> str:
         detail, lines = finding.check.feedback, []
-        if finding.case and detail != "verdict" and finding.verdict != "missing":
-            lines.append(wording.call_text(finding.case, values=detail == "numbers"))
+        if finding.case and detail != "verdict":
+            lines.append(
+                wording.call_text(finding.case, values=detail == "numbers" and finding.verdict != "missing")
+            )
         if finding.wrong and detail == "numbers" and not _unwritten(finding):
             lines.append(wording.comparison(finding.wrong))
         telling = finding.verdict == "passed" or (finding.wrong and not _unwritten(finding))
@@ -84,6 +86,8 @@ class Narrator:
                 each.detail for each in finding.rival if each not in finding.mistakes
             )
             causes.append((other, f"The same numbers would come from {other}; we cannot tell which it is."))
+        if wrong and not finding.explained and any(each.detail for each in finding.mistakes):
+            causes.append((None, "That is not all: something else is wrong here too, which we cannot name."))
         if not finding.mistakes:
             causes.append((None, check.hint))
         return list(dict.fromkeys(self._once(key, text, check) for key, text in causes if text))
@@ -112,8 +116,6 @@ def _difference(finding: Finding) -> str:
         lines.append(
             "The result holds NaN or infinity: a division by zero, or steps that grow until they overflow."
         )
-    elif finding.mistakes:
-        lines.append("Something more is wrong than we can name.")
     elif finding.check.feedback != "numbers":
         lines.append(f"Your {wording.quantity_text(wrong.quantity)} and the expected differ.")
     if parting:

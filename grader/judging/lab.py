@@ -15,7 +15,7 @@ from grader.sandbox.worker import Worker
 from grader.submission.prepare import prepare
 from grader.submission.upload import Upload
 from reference.conventions import Conventions
-from reference.fitting import matrix
+from reference.fitting import DESCENTS, matrix
 from reference.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -131,6 +131,12 @@ def _verify(case: Case, recipe: Recipe) -> None:
         np.isfinite(value).all() for value in values.values() if isinstance(value, np.ndarray)
     ):
         raise expected.Undecidable("the right answer overflows. Use a smaller alpha, or scale the data")
+    by_cost = case.inputs.get("epsilon") and recipe.conventions.stop == "cost_change"
+    run = expected.model(case, recipe).run if by_cost and case.task.method in DESCENTS else None
+    if run and run.iterations == 1 < case.inputs["iterations"]:
+        raise expected.Undecidable(
+            "it stops after one iteration, which some right solutions do not test. Lower epsilon"
+        )
     on_test_rows = any(name.startswith("test:") for name in outputs)
     if on_test_rows and "weights" not in outputs and latitude.has_many_solutions(case, recipe):
         A = matrix(case.inputs, recipe)

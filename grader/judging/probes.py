@@ -9,7 +9,7 @@ from grader.judging.cases import Case, generator, make_case
 from grader.judging.expected import model
 from grader.judging.matching import SHUFFLE_ROWS
 from grader.rubric.model import DataSet, Task
-from grader.rubric.values import DRAWN
+from grader.rubric.tasks import DRAWN
 from reference.datasets import generate
 from reference.descent import stopping_measure
 from reference.fitting import DESCENTS

@@ -14,6 +14,8 @@ EACH = ":"
 MAX_LENGTH = 2000
 # Quantities that are of the test rows when their line passes those rows.
 _MEASURED = ("predictions", "cost", "rmse", "squared_errors", "features")
+_OTHER_QUANTITY = "Anything else can be judged with `method: solution`."
+_OTHER_INPUT = "Only a keyword keeps the handout's name, as in `fit(X, y, lr=alpha)`."
 
 
 class Script(Struct, frozen=True):
@@ -67,7 +69,7 @@ def parse(
     errors += parser.errors
     if not errors:
         errors += [
-            (number, unknown("quantity", name, quantities or ()))
+            (number, unknown("quantity", name, quantities or (), _OTHER_QUANTITY))
             for name, number in parser.unused.items()
             if quantities is not None
         ]
@@ -87,7 +89,7 @@ def parse(
         parser.constants,
         parser.outputs,
         parser.unpacked,
-        {ref: name for name, ref in parser.variables.items()},
+        parser.labels,
     )
     return script, errors
 
@@ -128,13 +130,14 @@ class _Parser:
         self.variables: dict[str, Ref] = {}
         self.unused: dict[str, int] = {}
         self.errors: list[tuple[int, str]] = []
-        self.line, self.on_test_rows = 0, False
+        self.labels: dict[Ref, str] = {}
+        # The statement in hand, and the names in it.
+        self.line = 0
+        self.passed: set[str] = set()
 
     def statement(self, node: ast.stmt, line: int) -> None:
         self.line = line
-        self.on_test_rows = any(
-            isinstance(each, ast.Name) and each.id in ("X_test", "y_test") for each in ast.walk(node)
-        )
+        self.passed = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         match node:
             case ast.Expr(value=ast.Call() as call):
                 self.value(call)
@@ -155,9 +158,8 @@ class _Parser:
                 for index, part in enumerate(parts):
                     self.bind(part, Ref(ref.name, (*ref.path, index)))
             case ast.Name(id=name):
-                self.variables[name] = ref
-                if name in (self.quantities or ()):
-                    key = f"test:{name}" if self.on_test_rows and name in _MEASURED else name
+                self.variables[name], self.labels[ref] = ref, name
+                if key := self.quantity(name):
                     if key in self.outputs:
                         raise ValueError(f"{name!r} is assigned twice. Name the one not to be judged `_`.")
                     self.outputs[key] = ref
@@ -165,6 +167,21 @@ class _Parser:
                     self.unused[name] = self.line
             case _:
                 raise ValueError(f"cannot assign to `{ast.unparse(target)}`.")
+
+    def quantity(self, name: str) -> str:
+        """The quantity that a name stands for in this statement, if any."""
+        rows, _, measure = name.partition("_")
+        if rows in ("train", "test") and measure in _MEASURED and measure in (self.quantities or ()):
+            return f"test:{measure}" if rows == "test" else measure
+        if name not in (self.quantities or ()):
+            return ""
+        if name not in _MEASURED or not self.passed & {"X_test", "y_test"}:
+            return name
+        if "X" in self.passed and name != "predictions":
+            raise ValueError(
+                f"this call has training and test rows. Say which: `train_{name}` or `test_{name}`."
+            )
+        return f"test:{name}"
 
     def result(self, node: ast.expr) -> Ref:
         """The right of an assignment, where a bare name is one of the student's."""
@@ -210,7 +227,7 @@ class _Parser:
         elif name in self.functions:
             return self.step("read", None, name)
         else:
-            self.errors.append((self.line, unknown("input", name, self.inputs)))
+            self.errors.append((self.line, unknown("input", name, self.inputs, _OTHER_INPUT)))
         return Ref(name)
 
     def call(self, owner: Ref | None, name: str, node: ast.Call) -> Ref:

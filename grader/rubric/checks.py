@@ -9,7 +9,7 @@ from grader.results import Visibility
 from grader.rubric import document, values
 from grader.rubric.errors import Errors, Path, unknown
 from grader.rubric.model import Check, DataSet, Task, Tolerance
-from grader.rubric.tasks import DATA_INPUTS, listed
+from grader.rubric.tasks import DATA_INPUTS, DRAWN, listed
 from reference.fitting import DESCENTS
 
 _SECRECY = get_args(Visibility)
@@ -86,7 +86,8 @@ def build(
 def _unfit_keys(check: document.Check, task: Task) -> Iterator[tuple[str, str]]:
     """The keys of a check that its task cannot do with, or cannot do without."""
     needs_data = task.method not in ("solution", "norms", "solver_choice") or task.takes(*DATA_INPUTS)
-    if needs_data and not check.data:
+    drawn = {*DRAWN} & task.forms.keys() - task.values.keys() - check.values.keys()
+    if (needs_data or (drawn and task.method == "solution")) and not check.data:
         yield "data", f"task {task.id!r} needs a data set: name one under `data`."
     fits = task.method in (*DESCENTS, "lasso", "ridge", "least_squares") and "weights" in task.script.outputs
     if (check.within or task.method == "lasso") and not fits and task.method != "step_size":
@@ -126,7 +127,7 @@ def _mismatch(task: Task, data: DataSet, setting: dict[str, Any]) -> str:
     """Why the task cannot be run on this data set, if it cannot."""
     rows, features = data.arrays["X"].shape
     fits = task.method not in ("solution", "evaluate", "features", "standardize", "norms", "uniqueness")
-    for name in (*task.script.inputs, *["y"] * fits):
+    for name in (*task.script.inputs, *["y"] * (fits or task.takes("y_hat"))):
         if name in DATA_INPUTS and name not in data.arrays:
             advice = "Give it, or for a CSV file say `test_rows`." if "test" in name else "Give it."
             return f"task {task.id!r} needs {name}, which the data set {data.name!r} lacks. {advice}"

@@ -1,5 +1,6 @@
 """Make a rubric's data sets: inline, generated or read from a CSV file."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,12 +48,14 @@ def build(name: str, entry: document.Data, seed: int, folder: Folder, errors: Er
         return None
 
 
+def _count(test_rows: float, rows: int) -> int:
+    """Below 1, `test_rows` is a share of the rows."""
+    return math.ceil(round(test_rows * rows, 9) if test_rows < 1 else test_rows)
+
+
 def _generated(given: dict[str, Any], seed: int) -> dict[str, Array]:
-    rows, features, test_rows = (
-        given["rows"],
-        given.get("features", 1),
-        given.get("test_rows", DEFAULT_TEST_ROWS),
-    )
+    rows, features = given["rows"], given.get("features", 1)
+    test_rows = _count(given.get("test_rows", DEFAULT_TEST_ROWS), rows)
     if (rows + test_rows) * features > MAX_CELLS:
         raise UserError(f"a data set may hold {MAX_CELLS:,} numbers at most.")
     noise, scale = given.get("noise", 0.3), given.get("scale", 1)
@@ -89,7 +92,7 @@ def _from_csv(name: str, given: dict[str, Any], folder: Folder) -> DataSet:
     columns = [table.column(title) for title in titles] or [
         index for index, title in enumerate(table.header) if index != target and title
     ]
-    held_out = given.get("test_rows", 0)
+    held_out = _count(given.get("test_rows", 0), len(table.rows))
     if not columns or target in columns:
         raise UserError(f"{table.name} needs at least one column of features, apart from the target.")
     if len(table.rows) <= held_out:
@@ -97,7 +100,8 @@ def _from_csv(name: str, given: dict[str, Any], folder: Folder) -> DataSet:
     try:
         values = np.array(numbers(table, [*columns, target]))
     except UserError as error:
-        raise UserError(f"{error} To leave a column out, list the others under `columns`.") from None
+        advice = "" if titles else " To leave a column out, list the others under `columns`."
+        raise UserError(f"{error}{advice}") from None
     split = len(values) - held_out
     arrays = {"X": values[:split, :-1].copy(), "y": values[:split, -1].copy()}
     if held_out:

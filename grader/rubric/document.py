@@ -66,7 +66,9 @@ class Data(Section, frozen=True):
     csv: str | None = None
     target: Annotated[str | None, _about("The column that holds y")] = None
     columns: Annotated[list[str] | None, _about("The columns of X; by default all others")] = None
-    test_rows: Annotated[int, _about("Rows held out as X_test and y_test", ge=1, le=1_000_000)] | None = None
+    test_rows: (
+        Annotated[float, _about("Rows held out, or their share if below 1", gt=0, le=1_000_000)] | None
+    ) = None
 
 
 class Task(Section, frozen=True):

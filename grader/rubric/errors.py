@@ -52,10 +52,10 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     return next((by_lower[match] for match in get_close_matches(word.lower()[:100], by_lower, n=1)), None)
 
 
-def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
+def unknown(kind: str, word: str, choices: Iterable[str], otherwise: str = "") -> str:
     """Such as: unknown key 'piont'. Did you mean 'points'?"""
     choices = list(choices)
-    advice = f"Choose from: {', '.join(choices)}." if choices else "None is defined."
+    advice = f"Choose from: {', '.join(choices)}. {otherwise}".strip() if choices else "None is defined."
     if match := nearest(word, choices):
         advice = f"Did you mean {match!r}?"
     return f"unknown {kind} {word[:60]!r}. {advice}"

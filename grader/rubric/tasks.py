@@ -14,6 +14,8 @@ from reference.methods import METHODS
 
 MAX_READINGS = 64
 DATA_INPUTS = ("X", "y", "X_test", "y_test")
+# Inputs that are drawn from the rubric's seed where no value is given.
+DRAWN = ("w", "b", "start", "start_bias", "y_hat")
 # An input takes the form of its kin unless it has its own.
 _KIN = {"X_test": "X", "y_test": "y", "y_hat": "y", "start": "w", "start_bias": "b"}
 _NEEDS_SEPARATE = ("b", "start_bias", "bias", "bias_gradient")
@@ -86,7 +88,7 @@ def _inputs(name: str, rubric: document.Document) -> tuple[str, ...]:
         task,
         *(check for check in [*rubric.checks.values(), rubric.leaderboard] if check and check.task == name),
     ]
-    return (*DATA_INPUTS, *(key for user in users for key in user.values))
+    return (*DATA_INPUTS, *DRAWN, *(key for user in users for key in user.values))
 
 
 def _choices(conventions: Any) -> dict[str, tuple[Any, ...]]:
@@ -127,8 +129,10 @@ def _contradiction(task: Task) -> str:
             return f"with `intercept: separate`, pass both {weights!r} and {bias!r}."
     if task.method == "evaluate" and not {"w", "y_hat"} & inputs:
         return "`evaluate` needs weights to evaluate: pass `w`, or ready predictions as `y_hat`."
+    if any(name.startswith("test:") for name in outputs) and "X_test" not in inputs:
+        return "a quantity of the test rows needs `X_test` to be passed."
     if task.method == "holdout" and "X_test" not in inputs:
         return "`holdout` needs held-out rows: pass `X_test` and `y_test`."
     if {"degrees", "lams"} <= inputs or ("best" in outputs and not {"degrees", "lams"} & inputs):
-        return "pass either `degrees` or `lams` to choose from."
+        return "pass either `degrees` or `lams` to choose from, or judge `test_errors` alone."
     return ""

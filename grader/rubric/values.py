@@ -8,13 +8,11 @@ import numpy as np
 
 from grader.rubric.errors import Errors, Path, unknown
 from grader.rubric.model import Task
-from grader.rubric.tasks import DATA_INPUTS
+from grader.rubric.tasks import DATA_INPUTS, DRAWN
 from reference.methods import METHODS
 
 MAX_SETTINGS = 200
 VECTORS = ("w", "start", "y_hat", "degrees", "lams")
-# Inputs that are drawn from the rubric's seed where no value is given.
-DRAWN = ("w", "b", "start", "start_bias", "y_hat")
 ROW_INPUTS = ("x_row", "y_row")
 # Whole numbers, each with its least and greatest value.
 _COUNTS = {
@@ -51,7 +49,7 @@ def settings(task: Task, values: dict[str, Any], path: Path, errors: Errors) -> 
             if name not in settable and name not in implied:
                 raise ValueError(unknown("input", name, settable))
             options[name] = [
-                _checked(name, each) if method else _plain(each) for each in _several(name, value, task)
+                _checked(name, each) if method else _plain(name, each) for each in _several(name, value)
             ]
             if len(options[name]) > 1 and name not in settable:
                 raise ValueError(f"the call does not pass {name!r}, so it can have one value only.")
@@ -59,9 +57,7 @@ def settings(task: Task, values: dict[str, Any], path: Path, errors: Errors) -> 
             errors.add(place, str(error))
             sound = False
     needed = [*(method.required if method else ()), *settable]
-    missing = [
-        name for name in dict.fromkeys(needed) if name not in options and not (method and name in DRAWN)
-    ]
+    missing = [name for name in dict.fromkeys(needed) if name not in options and name not in DRAWN]
     if missing and sound:
         errors.add((*path, "with"), f"task {task.id!r} needs a value for {', '.join(missing)}, under `with`.")
     if math.prod(map(len, options.values())) > MAX_SETTINGS:
@@ -77,12 +73,11 @@ def weight_count(task: Task, features: int, setting: dict[str, Any]) -> int:
     return count + (task.readings[0].intercept not in ("none", "separate"))
 
 
-def _several(name: str, value: Any, task: Task) -> list[Any]:
+def _several(name: str, value: Any) -> list[Any]:
     """A list holds several values, except that a list of numbers is one value of a vector."""
     if value == []:
         raise ValueError(f"{name}: the list is empty.")
-    vector = name in VECTORS and task.method != "solution"
-    if not isinstance(value, list) or (vector and not isinstance(value[0], list)):
+    if not isinstance(value, list) or (name in VECTORS and not isinstance(value[0], list)):
         return [value]
     return value
 
@@ -108,9 +103,12 @@ def _number(name: str, value: Any) -> float:
     return float(value)
 
 
-def _plain(value: Any) -> Any:
+def _plain(name: str, value: Any) -> Any:
     """For the instructor's own solution, a list of numbers is an array and the rest is passed as written."""
+    if name in VECTORS:
+        return _checked(name, value)
     try:
-        return np.array(value, dtype=float) if isinstance(value, list) else value
-    except (ValueError, TypeError):
+        array = np.array(value)
+    except ValueError:
         return value
+    return array if array.ndim and array.dtype.kind in "if" else value

@@ -1,8 +1,11 @@
 """Checks that have more than one right answer, or that ask for more than the answer."""
 
+import textwrap
+
 import pytest
 from labs import CORRECT, DATA, checks, failed
 
+from grader.audit import audit
 from grader.errors import UserError
 
 SGD = """
@@ -245,3 +248,85 @@ def test_the_leaderboard_is_the_error_on_held_out_rows(lab):
     best = "def best(X, y, X_test):\n    return predict(X_test, fit_normal(X, y)) * %s"
     assert bench.grade(CORRECT, best % 1).standing.value == pytest.approx(2**0.5)
     assert bench.grade(CORRECT, best % "np.nan").standing.value is None
+
+
+def test_one_class_with_built_in_and_solution_tasks(tmp_path, lab):
+    model = """
+    LIMIT = 3
+    class Model:
+        def fit(self, X, y):
+            self.w = np.linalg.lstsq(np.insert(X, 0, 1, axis=1), y)[0]
+        def largest(self, places):
+            return max(abs(self.w[place]) for place in places)
+    """
+    (tmp_path / "mine.py").write_text("import numpy as np\n" + textwrap.dedent(model))
+    bench = lab("""
+    solution: mine.py
+    tasks:
+      fit: {method: least_squares, call: ["model = Model()", "model.fit(X, y)", "weights = model.w"]}
+      largest: {method: solution, call: ["model = Model()", "model.fit(X, y)", "top = model.largest(places)"]}
+      limit: {method: solution, call: limit = LIMIT}
+    checks:
+      fit: {task: fit, data: plane, points: 1}
+      largest: {task: largest, data: plane, with: {places: [[1, 2]]}, points: 1}
+      limit: {task: limit, points: 1}
+    """)
+    assert bench.grade(model).score == 3
+    assert audit(bench.lab, bench.sandbox).findings == []
+
+
+def test_training_and_test_measures_from_one_call_on_large_targets(lab):
+    bench = lab(
+        """
+        conventions: {cost: mean}
+        tasks:
+          both: {method: least_squares, call: "train_cost, test_cost = both(X, y, X_test, y_test)"}
+          mse: {method: evaluate, call: "cost = mse(y, y_hat)"}
+        checks:
+          both: {task: both, data: prices, points: 1}
+          mse: {task: mse, data: prices, points: 2, visibility: hidden}
+        """,
+        "data: {prices: {generate: linear, rows: 20, scale: 400000, test_rows: 0.25}}\n",
+    )
+    both = """
+    mse = lambda y, y_hat: np.mean((y - y_hat) ** 2) * %s
+    def both(X, y, X_test, y_test):
+        assert len(y_test) == 5
+        return [np.mean((predict(rows, fit_normal(X, y)) - t) ** 2) for rows, t in ((X, y), (X_test, y_test))]
+    """
+    assert [bench.grade(CORRECT, both % factor).score for factor in (1, 0.5, 0)] == [3, 2, 1]
+
+
+def test_a_choice_is_not_diagnosed_and_must_vary(lab):
+    bench = lab("""
+    tasks: {pick: {method: holdout, call: "best = pick(X, y, X_test, y_test, degrees)"}}
+    checks: {pick: {task: pick, data: line, with: {degrees: [0, 1]}, points: 1}}
+    """)
+    assert bench.grade("def pick(X, y, X_test, y_test, degrees):\n    return degrees[-1] + 1").mistakes == ()
+    assert "a constant answer passes 'pick'" in audit(bench.lab, bench.sandbox).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("stop", "divisor", "mistakes"),
+    [
+        ("n", "len(r)", ()),
+        ("n - size + 1", "len(r)", ("rows_skipped",)),
+        ("n", "1", ("gradient_scale",)),
+        ("n", "n", ("gradient_scale",)),
+    ],
+)
+def test_mini_batches(lab, stop, divisor, mistakes):
+    bench = lab("""
+    conventions: {cost: half_mean}
+    tasks: {fit: {method: sgd, call: "weights = fit(X, y, alpha, iterations, batch_size)"}}
+    checks: {fit: {task: fit, data: plane, with: {alpha: 0.1, iterations: 2, batch_size: 4}, points: 1}}
+    """)
+    report = bench.grade(f"""
+    def fit(X, y, alpha, iterations, size):
+        A, n, w = np.insert(X, 0, 1, axis=1), len(y), np.zeros(X.shape[1] + 1)
+        for first in list(range(0, {stop}, size)) * iterations:
+            r = (A @ w - y)[first : first + size]
+            w = w - alpha * r @ A[first : first + size] / {divisor}
+        return w
+    """)
+    assert (report.mistakes, report.score) == (mistakes, 0.5 if mistakes else 1)

@@ -64,6 +64,7 @@ def test_all_errors_come_at_once_through_the_command(grader, tmp_path):
         ("X: [[1], [0]], y: [0, 1]", "csv: absent.csv, target: y", "unknown file 'absent.csv'"),
         ("alpha, iterations)", "alpha, iteratons)", "unknown input 'iteratons'. Did you mean 'iterations'?"),
         ("weights =", "wieghts =", "unknown quantity 'wieghts'. Did you mean 'weights'?"),
+        ("weights = fit(X,", "cost = fit(X, X_test,", "`train_cost` or `test_cost`"),
         ("weights = ", "", "keeps nothing to judge"),
         ("fit(X, y, alpha, iterations)", "fit(X, y", "not valid Python"),
         ("alpha, iterations)", "alpha * 2, iterations)", "cannot pass `alpha * 2`"),

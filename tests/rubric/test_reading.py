@@ -45,6 +45,8 @@ def load(folder, rubric=RUBRIC, houses=HOUSES, encoding="utf-8"):
         {"encoding": "utf-16"},
         {"rubric": RUBRIC.replace("method: sgd", "Method: SGD").replace("hidden", "Hidden")},
         {"houses": "House prices\n\nSize; Price \n1,5;3\n;\n2;4,25\n"},
+        {"houses": 'size,price\n1.5,$3.00 \n2,"$4.25"\n'},
+        {"houses": "size;price\n1,5;3 €\n2;4,25 €\n"},
         {"houses": ",size,price\n0,1.5,3\n1,2,4.25\n"},
     ],
 )

@@ -11,7 +11,17 @@ from reference.fitting import DESCENTS
 
 
 def has_departures(task: Task) -> bool:
-    return task.method not in ("solution", "norms", "uniqueness", "step_size", "solver_choice")
+    """A choice among a few values would fit some departure by chance, so it cannot be diagnosed."""
+    return task.method not in ("solution", "norms", "step_size") and not is_choice(task)
+
+
+def is_choice(task: Task) -> bool:
+    return task.method != "solution" and task.script.outputs.keys() <= {
+        "unique",
+        "choice",
+        "best",
+        "iterations_run",
+    }
 
 
 def of_model(task: Task, lab: Conventions) -> list[Departure]:

@@ -21,7 +21,7 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
         return
     yield from scales("cost_factor")
     if costs & _ROOTS:
-        yield form("cost_root", "a mean squared error, without its square root", root="missing")
+        yield form("cost_root", "an error that lacks its square root", root="missing")
     if costs - _ROOTS:
         yield form("cost_root", "the square root of the cost", root="cost")
         yield form("cost_root", "the root mean squared error", company=2, root="rmse")

@@ -22,6 +22,7 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
     if not task.takes("x_row"):
         yield from _stale(task)
         yield from _rows_of_sgd(lab) if task.method == "sgd" else _rows_of_batch(lab)
+        yield from _mini_batches(lab) if task.takes("batch_size") else ()
         yield from _iterations(task, lab) if "iterations" in task.forms else ()
         yield from _stopping(task, lab)
         yield form("closed_form_instead_of_descent", "the closed form", company=2, closed_form=True)
@@ -82,6 +83,19 @@ def _rows_of_sgd(lab: Conventions) -> Iterator[Departure]:
     yield unpaired(order="replacement" if lab.order == "replacement" else "any", unpaired=True)
 
 
+def _mini_batches(lab: Conventions) -> Iterator[Departure]:
+    yield form("rows_skipped", "leaving out the last batch when it is short", company=2, whole_batches=True)
+    summed, averaged = ("half_sum", "half_mean") if "half" in (lab.gradient or lab.cost) else ("sum", "mean")
+    scale = partial(form, "gradient_scale", company=2)
+    if _averages(lab):
+        yield scale("a gradient that is summed over the batch, not averaged", gradient=summed)
+        yield scale(
+            "dividing by all n rows, not the batch's", gradient=summed, step_factor=USUAL_FACTORS["1/n"]
+        )
+    else:
+        yield scale("a gradient that is averaged over the batch, not summed", gradient=averaged)
+
+
 def _iterations(task: Task, lab: Conventions) -> Iterator[Departure]:
     yield form("iteration_count", "one iteration too few", extra_iterations=-1)
     yield form("iteration_count", "one iteration too many", extra_iterations=1)
@@ -100,7 +114,7 @@ def _stopping(task: Task, lab: Conventions) -> Iterator[Departure]:
     if not task.takes("epsilon"):
         return
     yield from (each._replace(company=2) for each in scales("stop_factor", odd=False))
-    yield rule("never stopping early", stop_factor=Factor(math.inf))
+    yield rule("never stopping early", usual=False, stop_factor=Factor(math.inf))
     for stop in sorted({"cost_change", "weight_change", "gradient_norm"} - {lab.stop}):
         yield rule(f"stopping on the {stop.replace('_', ' ')}", company=1, stop=stop)
     # A wrongly scaled cost moves the stop too. That explanation wins only where the slip is known.

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from grader.errors import UserError
 from grader.judging.attempt import Attempt
 from grader.judging.examination import Examination
@@ -55,13 +57,15 @@ def examine(
     if submission.absent.keys() == rubric.wanted.keys():
         yield Examination(lab, Attempt(submission, None, deadline))
         return
-    with sandbox.worker(
+    confined = sandbox.worker(
         submission.program,
         rubric.limits,
         hide=(*rubric.sources, *hide),
         forbid=sorted({name for check in rubric.checks for name in check.forbid}),
         unreadable=[name for name in rubric.forbid if "." not in name],
-    ) as worker:
+    )
+    # A student's numbers may be anything, and what overflows is judged as it is.
+    with confined as worker, np.errstate(all="ignore"):
         yield Examination(lab, Attempt(submission, worker, deadline))
 
 

@@ -48,7 +48,7 @@ def ridge(problem: Problem) -> Array:
     return least_squares(Problem(A, np.concatenate([problem.y, np.zeros(A.shape[1])])))
 
 
-def lasso(problem: Problem, sweeps: int = 100_000) -> Array:
+def lasso(problem: Problem, sweeps: int = 5000) -> Array:
     """Minimise c‖Aw − y‖² + λ‖I*w‖₁, by giving each weight in turn its best value until none moves."""
     gram, targets = problem.A.T @ problem.A, problem.A.T @ problem.y
     thresholds = problem.penalties / (2 * multiplier(problem.conventions.cost, len(problem.y)))
@@ -58,9 +58,9 @@ def lasso(problem: Problem, sweeps: int = 100_000) -> Array:
         for j in np.flatnonzero(gram.diagonal()):
             pull = targets[j] - gram[j] @ w + gram[j, j] * w[j]
             w[j] = np.sign(pull) * max(abs(pull) - thresholds[j], 0) / gram[j, j]
-        if np.abs(w - before).max() <= 1e-12 * np.abs(w).max():
-            break
-    return w
+        if np.abs(w - before).max() <= 1e-10 * np.abs(w).max():
+            return w
+    raise ValueError("the lasso does not settle, because the features are too much alike")
 
 
 def line(x: ArrayLike, y: ArrayLike) -> tuple[float, float]:

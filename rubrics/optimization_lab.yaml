@@ -13,6 +13,8 @@ data:
   faint: {generate: linear, rows: 24, features: 4, scale: 0.001, seed: 36}   # small costs trip any early stop
   dependent: {generate: dependent, rows: 9, features: 4, seed: 34}
   short: {generate: linear, rows: 3, features: 5, seed: 35}   # fewer rows than weights
+  tall: {generate: linear, rows: 250, features: 2, seed: 37}
+  constant: {X: [[1, 4], [2, 4], [3, 4], [5, 4]], y: [1, 3, 2, 5]}   # a second column of ones, in effect
   doubled: {X: [[1, 2], [2, 4], [3, 6], [5, 10]], y: [1, 3, 2, 5]}
 
 tasks:
@@ -90,7 +92,7 @@ checks:
   choose_step:
     title: "choose_step: descent converges with your step"
     task: step_size
-    data: [line, other]
+    data: [line, other, tall]
     points: 8
   online:
     title: "online_update: one new row"
@@ -117,7 +119,7 @@ checks:
   uniqueness:
     title: "has_unique_solution"
     task: uniqueness
-    data: [plane, dependent, short, doubled]
+    data: [line, plane, other, dependent, short, doubled, constant]
     points: 6
   choice:
     title: "choose_solver"
@@ -136,7 +138,13 @@ checks:
     title: "least_squares: other data"
     task: closed_form
     data: other
-    points: 6
+    points: 4
+    visibility: after_published
+  uniqueness_hidden:
+    title: "has_unique_solution: other data"
+    task: uniqueness
+    data: [tall, constant]
+    points: 2
     visibility: after_published
   choice_hidden:
     title: "choose_solver: close calls"

@@ -70,7 +70,7 @@ def test_other_cells_settle_the_decimal_mark(text, expected):
         ("x;y\n1.250;3\n", "could be 1.25 or 1250"),
         ("x;y\n1,5;1\n2.5;1\n", "line 3, column 'x': '2.5' does not have the decimal mark"),
         ("x,y\n1,\n2,3\n", "line 2, column 'y': the value is missing"),
-        *((f"x,y\n1,{cell}\n", "is not a finite number") for cell in ("nan", "inf", "1e999", "1_0", "$5")),
+        *((f"x,y\n1,{cell}\n", "is not a finite number") for cell in ("nan", "inf", "1e999", "1_0", "5 kg")),
         ("x,y\n1,2\n3,4\n5,6,7\n", "line 4: 3 values, but the header has 2"),
         ('x,y\n1,2\n"3,4\n5,6\n', "line 3: this row cannot be read"),
         (" \n,,\n", "is empty"),

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import numpy as np
 from msgspec import Struct
 
 from grader import engine
@@ -148,8 +147,7 @@ def observant(rubric: Rubric, sandbox: Sandbox) -> Lab:
 @contextmanager
 def inquire(lab: Lab, upload: Upload, sandbox: Sandbox, hide: Sequence[Path] = ()) -> Iterator[Inquiry]:
     rubric = lab.rubric
-    # A student's numbers may be anything, and what overflows is shown as it is.
-    with ExitStack() as stack, np.errstate(all="ignore"):
+    with ExitStack() as stack:
         examination = stack.enter_context(engine.examine(lab, upload, sandbox, hide=hide))
         solution = None
         if rubric.solution:

@@ -70,7 +70,7 @@ def agrees(actual: Any, expected: Any, allowed: Any) -> bool:
     """Whether an answer is near enough. Where any distance is allowed, so is NaN."""
     if isinstance(expected, np.ndarray):
         if not isinstance(actual, np.ndarray) or actual.shape != expected.shape:
-            return False
+            return isinstance(actual, np.ndarray) and actual.size == expected.size == 0
         # Phrased so that a NaN in the answer fails.
         close = np.abs(actual - expected) <= allowed
         return bool(close.all() or (close | np.isposinf(allowed)).all())

@@ -22,6 +22,7 @@ class Case(Struct, frozen=True, eq=False):
     call: Call
     tolerance: Tolerance
     within: float | None
+    is_probe: bool = False
     # Whatever has been worked out about this case, so that a class pays for it once.
     memo: dict[Any, Any] = {}
 
@@ -142,13 +143,29 @@ def twin_of(case: Case, rng: np.random.Generator) -> Case:
         if name in case.inputs:
             y = case.inputs[name]
             changes[name] = y + 0.05 * _spread(y) * rng.uniform(-1, 2, len(y))
-    if case.task.method != "solution":
+    if case.task.method == "solution":
+        changes |= {name: _relabelled(case.inputs[name], value, rng) for name, value in changes.items()}
+    else:
         for name in ("w", "b", "start", "start_bias"):
             if name in case.task.forms:
                 changes[name] = case.inputs[name] * rng.uniform(0.7, 0.95, np.shape(case.inputs[name]))
+        if case.task.method == "solver_choice":
+            sizes = case.task.forms.keys() & {"n", "p", "iterations"}
+            changes |= {name: int(case.inputs[name] * rng.uniform(1, 2)) + 1 for name in sorted(sizes)}
         if case.task.method == "norms":
             changes["w"] = np.append(changes["w"], rng.uniform(1, 2, rng.integers(1, 4)))
     return case.varied(**changes)
+
+
+def _relabelled(original: Array, moved: Array, rng: np.random.Generator) -> Array:
+    """`moved`, except that a column of labels is redrawn from its own values, since it must stay labels."""
+    columns = []
+    for labels, column in zip(np.atleast_2d(original.T), np.atleast_2d(moved.T), strict=True):
+        kinds = np.unique(labels)
+        if (kinds == kinds.round()).all() and len(kinds) <= min(10, len(labels) / 2):
+            column = rng.permutation(np.append(kinds, rng.choice(labels, len(labels) - len(kinds))))
+        columns.append(column)
+    return np.array(columns).T.reshape(original.shape).copy()
 
 
 def _mixed(X: Array, rng: np.random.Generator) -> Array:

@@ -32,36 +32,35 @@ class Detective:
         self._known: dict[tuple[str, str], Departure] = {}
         self._probed: dict[str, Probed] = {}
 
-    def investigate(self, finding: Finding, task: Task, readings: list[int]) -> list[int]:
-        """Fill in a finding's mistakes, and return the readings under which they are fewest."""
+    def investigate(self, finding: Finding, task: Task, readings: list[int]) -> None:
+        """Fill in a finding's mistakes, by the reading of the conventions under which they are fewest."""
         case, outcome = finding.case, finding.outcome
         if case is None:
-            return readings
+            return
         if mistake := self._evident(finding, case, outcome):
             finding.mistakes = (Departure(mistake, "", usual=False),)
-            return readings
+            return
         if finding.verdict == "raised" and self._follows_from_degree(finding):
-            return readings
+            return
         overflowed = outcome and outcome.name in ("OverflowError", "FloatingPointError")
         never_stopped = finding.verdict == "time_limit" and {"epsilon", "iterations"} <= task.forms.keys()
         if not has_departures(task) or not (finding.verdict == "wrong" or overflowed or never_stopped):
-            return readings
+            return
 
         failed = finding.answered if finding.verdict == "wrong" else [(case, {})]
         probed = self._probe(task)
-        diagnoses = {
-            conventions: self.lab.diagnoser(task, conventions).diagnose(probed, failed, self._known)
+        diagnoses = (
+            self.lab.diagnoser(task, conventions).diagnose(probed, failed, self._known)
             for conventions in dict.fromkeys(task.readings[reading] for reading in readings)
-        }
-        found = {conventions: each for conventions, each in diagnoses.items() if each}
+        )
+        found = list(filter(None, diagnoses))
         if not found:
             if mistake := self._by_elimination(finding, case, probed.answers):
                 finding.mistakes = (Departure(mistake, "", usual=False),)
-            return readings
-        best = min(found.values(), key=lambda each: (not each.complete, len(each.departures)))
+            return
+        best = min(found, key=lambda each: (not each.complete, len(each.departures)))
         finding.mistakes, finding.explained, finding.rival = best
         self._known |= {each.key: each for each in best.departures}
-        return [reading for reading in readings if found.get(task.readings[reading]) == best]
 
     def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
         """A mistake that shows without a probe."""

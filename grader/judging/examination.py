@@ -83,7 +83,7 @@ class Examination:
         others = [each for each in self.findings.values() if each.check.task]
         if self.attempt.skipped or self.attempt.submission.absent:
             finding.verdict, finding.reason = "wrong", _UNCLEAN
-        elif others and not any(each.verdict == "passed" or each.explained for each in others):
+        elif not any(each.verdict == "passed" or each.explained for each in others):
             finding.verdict, finding.reason = "skipped", "This counts once another check passes."
 
     def _choose_reading(self, ran: list[tuple[Finding, Task]]) -> None:
@@ -113,7 +113,7 @@ class Examination:
             elif matching.is_unshuffled(finding.answered, recipe):
                 finding.verdict, finding.reason, finding.case = "wrong", _UNSHUFFLED, finding.answered[0][0]
         if finding.verdict != "passed":
-            self.readings = self._detective.investigate(finding, task, self.readings)
+            self._detective.investigate(finding, task, self.readings)
         if finding.verdict == "passed" or finding.explained:
             self._check_demands(finding, outcomes)
         if finding.check.feedback == "numbers" and finding.answered:
@@ -169,8 +169,10 @@ class Examination:
             if len(answers) == len(twins)
             and matching.explains(recipe_of(task.readings[reading], finding.mistakes), answers)
         ]
-        self.readings = kept or self.readings
-        if not kept and finding.verdict == "passed":
+        # Only right work narrows the readings, or else a diagnosis could cost points later.
+        if kept and finding.verdict == "passed":
+            self.readings = kept
+        elif finding.verdict == "passed":
             finding.verdict, finding.reason = "wrong", _TWIN_FAILED
         finding.explained &= bool(kept)
 

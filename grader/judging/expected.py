@@ -1,5 +1,6 @@
 """What a recipe gives on a case, and how far from that an answer may be. Each is worked out once."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +16,8 @@ from reference.recipe import Recipe
 T = TypeVar("T")
 
 MAX_UPDATES = 2_000_000
+# With the usual tolerance this allows 1e-12 of the terms that cancel.
+_CANCELLED = 1e-4
 _MAX_REMEMBERED = 200
 COSTS = ("cost", "rmse", "history", "rmse_history", "train_errors", "test_errors")
 # The key in a case's memo under which the instructor's own solution has left its answer.
@@ -108,17 +111,28 @@ def solved(case: Case, recipe: Recipe, fitted: fitting.Model | None = None) -> E
 
 
 def _scale(name: str, values: Quantities, case: Case, recipe: Recipe) -> float | None:
-    """For a cost, that of zero weights. None stands for the value's own largest magnitude."""
+    """For a cost, that of zero weights; else the largest magnitude in the value's vector."""
     rows, _, quantity = name.rpartition(":")
-    if case.task.method == "solution":
+    if case.task.method == "solution" or not isinstance(values[name], np.ndarray):
         return None
     if quantity in COSTS:
         y = case.inputs["y_test" if rows else "y"]
         return float(
             np.sqrt(np.mean(y**2)) if "rmse" in quantity else fitting.cost_of_zero(y, recipe.conventions)
         )
-    whole = {"bias": "weights", "bias_gradient": "gradient"}.get(name)
-    return float(np.abs(np.append(values[name], values[whole])).max()) if whole in values else None
+    whole = values.get({"bias": "weights", "bias_gradient": "gradient"}.get(name, name), ())
+    largest = np.abs(np.append(values[name], whole)).max(initial=0)
+    return float(max(largest, _CANCELLED * _size_of_terms(quantity, case)))
+
+
+def _size_of_terms(quantity: str, case: Case) -> float:
+    """How large the numbers are that may cancel to zero in a quantity, and leave their rounding in it."""
+    x, y = (float(np.abs(case.inputs.get(name, 0)).max(initial=0)) for name in ("X", "y"))
+    if quantity in ("gradient", "bias_gradient"):
+        return len(case.inputs["y"]) * max(x, 1) * y
+    if quantity == "weights":
+        return y * math.pow(max(x, 1), -case.inputs.get("degree", 1))
+    return {"mean": x, "std": x, "squared_errors": y * y, "bias": y, "predictions": y}.get(quantity, 0)
 
 
 def allowance(value: Any, case: Case, scale: float | None = None) -> Any:

@@ -52,7 +52,7 @@ class Lab:
         twins = [twin_of(case, generator(self.rubric.seed, check.id, "twin")) for case in cases if told]
         must_shuffle = any(map(matching.must_shuffle, task.readings)) and task.method == "sgd"
         if must_shuffle and not check.within and "iterations" in task.forms:
-            cases.append(probes.shuffle_probe(task, cases))
+            cases += probes.shuffle_probes(task, cases)
         return Plan(cases, twins)
 
     def _fault(self, check: Check, task: Task) -> str:
@@ -131,6 +131,10 @@ def _verify(case: Case, recipe: Recipe) -> None:
         np.isfinite(value).all() for value in values.values() if isinstance(value, np.ndarray)
     ):
         raise expected.Undecidable("the right answer overflows. Use a smaller alpha, or scale the data")
+    if any(
+        isinstance(value, np.ndarray) and value.size and np.isnan(value).all() for value in values.values()
+    ):
+        raise expected.Undecidable("these rows determine no answer. Add rows")
     by_cost = case.inputs.get("epsilon") and recipe.conventions.stop == "cost_change"
     run = expected.model(case, recipe).run if by_cost and case.task.method in DESCENTS else None
     if run and run.iterations == 1 < case.inputs["iterations"]:

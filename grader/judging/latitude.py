@@ -142,6 +142,21 @@ def reachable(case: Case, recipe: Recipe) -> tuple[list[Indices], Array]:
     return remembered(case, ("orders", recipe), compute)
 
 
+def is_plain_order(case: Case, answer: Answer, recipe: Recipe) -> bool:
+    """Whether the answer comes from going through the rows forwards or backwards, or staying at one."""
+
+    def compute() -> Array:
+        visits, traces = reachable(case, recipe)
+        n = len(case.inputs["X"])
+        strides = np.diff(np.hstack(visits)) % n
+        is_plain = np.any([(strides == stride).all(axis=1) for stride in (0, 1, n - 1)], axis=0)
+        # Under some mistakes all orders give the same, and then none can be told from a shuffle.
+        return traces[:, is_plain & (not np.allclose(traces, traces[:, :1], atol=0))]
+
+    plain_traces = remembered(case, ("plain orders", recipe), compute)
+    return bool(len(_nearby(plain_traces, answer[trace(case)], case.tolerance)))
+
+
 def _nearby(traces: Array, actual: Any, tolerance: Tolerance) -> Indices:
     """The columns that could agree with the answer, nearest first."""
     if not isinstance(actual, np.ndarray) or actual.size != len(traces) or not actual.size:
@@ -168,6 +183,9 @@ def _some_length(case: Case, answer: Answer, recipe: Recipe) -> list[Expected]:
     """The recipe's run, cut off wherever the student's own rule may have stopped it."""
     recipe = recipe._replace(stops_anywhere=False)
     run = model(case, recipe).run
+    # A probe with no threshold is too short for any rule to stop it. Fewer iterations there are miscounted.
+    if case.is_probe and not case.inputs.get("epsilon"):
+        return [plain(case, recipe)]
     if run is None or recipe.conventions.history_per == "update" or trace(case) == "weight_history":
         return [plain(case, recipe)]
     longest = min(case.inputs["iterations"], 5 * run.iterations + 200)

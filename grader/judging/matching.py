@@ -1,7 +1,6 @@
 """Whether a student's answers are those of a recipe."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +8,15 @@ import numpy as np
 from grader.judging.answers import Answer, agrees
 from grader.judging.cases import Case
 from grader.judging.expected import Expected, Undecidable
-from grader.judging.latitude import candidates, is_random, reachable, trace
+from grader.judging.latitude import candidates, is_plain_order, is_random
 from reference import fitting
 from reference.conventions import Conventions
 from reference.recipe import Recipe
 
 Evidence = Sequence[tuple[Case, Answer]]
 
-SHUFFLE_ROWS = 7
+# The rows of the further cases that tell a shuffle from a plain order.
+SHUFFLE_ROWS = (7, 6)
 
 
 class Mismatch(NamedTuple):
@@ -52,21 +52,13 @@ def must_shuffle(conventions: Conventions) -> bool:
 
 
 def is_unshuffled(evidence: Evidence, recipe: Recipe) -> bool:
-    """Whether a random order is required, yet all runs went forwards, backwards or stuck to one row."""
+    """Whether a random order is required, yet every run took its rows in a plain one."""
     if not must_shuffle(recipe.conventions):
         return False
     runs = [(case, answer) for case, answer in evidence if is_random(case, recipe) and not case.within]
     # On few rows a real shuffle may well leave them in order.
-    if not any(len(case.inputs["X"]) >= SHUFFLE_ROWS for case, _ in runs) and len(runs) < 4:
-        return False
-    fixed = recipe._replace(conventions=replace(recipe.conventions, order="fixed"))
-    stuck = fixed._replace(conventions=replace(fixed.conventions, iteration="pass"), rows="first")
-    orders = (fixed, fixed._replace(reversed_rows=True), stuck)
-    if all(first_mismatch(runs, each, [trace(runs[0][0])]) for each in orders):
-        return False
-    # Under some mistakes all orders give the same.
-    traces = reachable(runs[-1][0], recipe)[1]
-    return not np.allclose(traces, traces[:, :1])
+    telling = len(runs) >= 4 or any(len(case.inputs["X"]) >= SHUFFLE_ROWS[0] for case, _ in runs)
+    return telling and all(is_plain_order(case, answer, recipe) for case, answer in runs)
 
 
 def confirmed(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = ()) -> Evidence | None:
@@ -76,6 +68,8 @@ def confirmed(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = ()
         try:
             wrong = mismatch(case, answer, recipe, quantities) if answer else None
         except Undecidable:
+            if not _could_be_right(case, answer, recipe):
+                return None
             continue
         if wrong and not _both_diverged(wrong):
             return None
@@ -87,6 +81,16 @@ def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (),
     """Whether the recipe gives these answers wherever that can be told, which must be in `needed` cases."""
     decided = confirmed(recipe, evidence, quantities)
     return decided is not None and len(decided) >= needed
+
+
+def _could_be_right(case: Case, answer: Answer, recipe: Recipe) -> bool:
+    """Numbers that cannot be checked must at least be finite, and the weights as many as they should."""
+    if not all(isinstance(value, np.ndarray) and np.isfinite(value).all() for value in answer.values()):
+        return False
+    return "weights" not in answer or bool(
+        answer["weights"].size
+        == fitting.matrix(case.inputs, recipe).shape[1] - (recipe.conventions.intercept == "separate")
+    )
 
 
 def _both_diverged(wrong: Mismatch) -> bool:

@@ -40,9 +40,10 @@ def probes(task: Task, like: list[Case]) -> list[Case]:
     return [_sparse(each, like[0]) for each in found] if task.method == "lasso" else found
 
 
-def shuffle_probe(task: Task, like: list[Case]) -> Case:
-    """So many rows that a real shuffle all but never leaves them in order."""
-    return probe(task, like, 0, SHUFFLE_ROWS, 1 if task.readings[0].iteration == "pass" else 5)
+def shuffle_probes(task: Task, like: list[Case]) -> list[Case]:
+    """So many rows that a real shuffle all but never leaves both sets in a plain order."""
+    iterations = 1 if task.readings[0].iteration == "pass" else 5
+    return [probe(task, like, index, rows, iterations) for index, rows in enumerate(SHUFFLE_ROWS)]
 
 
 def probe(task: Task, like: list[Case], index: int, rows: int, iterations: int) -> Case:
@@ -74,7 +75,8 @@ def probe(task: Task, like: list[Case], index: int, rows: int, iterations: int) 
     }
     setting |= {name: value for name, value in chosen.items() if name in task.forms}
     columns = widest.data.columns[:features] if widest.data else ()
-    return make_case(task, DataSet("probe", arrays, columns), setting, generator(index, "probe"))
+    case = make_case(task, DataSet("probe", arrays, columns), setting, generator(index, "probe"))
+    return structs.replace(case, is_probe=True)
 
 
 def _stopping(case: Case) -> Case:

@@ -16,6 +16,7 @@ _SECRECY = get_args(Visibility)
 _ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 # Methods with no one right answer, and how near the least cost they must come unless a check says.
 _WITHIN = {"lasso": 0.001, "step_size": 0.01}
+_MAX_TRIAL = 100_000
 
 
 def forbidden(names: str | list[str]) -> tuple[str, ...]:
@@ -40,6 +41,11 @@ def build(
             errors.add(
                 (*path, "demands"), "`clean_load` is a check of its own, with no task and no other demand."
             )
+        secrecy = _SECRECY.index(check.visibility)
+        if not any(
+            each.task and _SECRECY.index(each.visibility) <= secrecy for each in rubric.checks.values()
+        ):
+            errors.add((*path, "demands"), "`clean_load` needs a check of some task that is no more secret.")
     elif check.task is None:
         errors.add((*path, "task"), "the key 'task' is missing.")
     elif check.task not in rubric.tasks and rubric.tasks:
@@ -123,11 +129,27 @@ def _without_ones(data: DataSet, task: Task) -> DataSet:
     return DataSet(data.name, arrays, data.columns[1:])
 
 
+def _implied_data(task: Task) -> list[str]:
+    """The arrays that the right answer needs, whether or not the call passes them."""
+    if task.method in ("holdout", "learning_curve"):
+        return ["y", "X_test", "y_test"]
+    needs_none = task.method in (
+        "solution",
+        "features",
+        "standardize",
+        "norms",
+        "uniqueness",
+        "solver_choice",
+    )
+    errors = [name for name in task.script.outputs if not name.endswith("predictions") and not needs_none]
+    needed = ["y_test" if name.startswith("test:") else "y" for name in errors]
+    return needed + ["y"] * (task.takes("y_hat") or not (needs_none or task.method == "evaluate"))
+
+
 def _mismatch(task: Task, data: DataSet, setting: dict[str, Any]) -> str:
     """Why the task cannot be run on this data set, if it cannot."""
     rows, features = data.arrays["X"].shape
-    fits = task.method not in ("solution", "evaluate", "features", "standardize", "norms", "uniqueness")
-    for name in (*task.script.inputs, *["y"] * (fits or task.takes("y_hat"))):
+    for name in (*task.script.inputs, *_implied_data(task)):
         if name in DATA_INPUTS and name not in data.arrays:
             advice = "Give it, or for a CSV file say `test_rows`." if "test" in name else "Give it."
             return f"task {task.id!r} needs {name}, which the data set {data.name!r} lacks. {advice}"
@@ -143,6 +165,8 @@ def _mismatch(task: Task, data: DataSet, setting: dict[str, Any]) -> str:
             return (
                 f"{name} cannot be passed as a scalar: on the data set {data.name!r} it has {length} values."
             )
+    if task.method == "step_size" and setting["iterations"] > _MAX_TRIAL:
+        return f"a chosen step can be tried for {_MAX_TRIAL:,} iterations at most."
     if setting.get("folds", 0) > rows:
         return f"the data set {data.name!r} has fewer rows than folds."
     return ""

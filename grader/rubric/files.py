@@ -2,11 +2,15 @@
 
 import os
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from grader.errors import UserError
 from grader.rubric.errors import unknown
 from grader.tables import MAX_BYTES
+
+MAX_FILES = 1000
 
 
 class Folder:
@@ -45,9 +49,14 @@ class Folder:
         path = self._path(name)
         if not path.is_dir():
             return [""]
-        below = (each.relative_to(path) for each in sorted(path.rglob("*")) if each.is_file())
-        return [
-            f"/{each.as_posix()}"
-            for each in below
-            if not any(p.startswith((".", "__pycache__")) for p in each.parts)
-        ]
+        found = list(islice(_walk(path), MAX_FILES + 1))
+        if len(found) > MAX_FILES or sum(each.stat().st_size for each in found if each.is_file()) > MAX_BYTES:
+            raise UserError(f"{name} holds more than {MAX_FILES:,} files or {MAX_BYTES >> 20} MB.")
+        return sorted(f"/{each.relative_to(path).as_posix()}" for each in found if each.is_file())
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for each in folder.iterdir():
+        if not each.name.startswith((".", "__pycache__")):
+            yield each
+            yield from _walk(each) if each.is_dir() and not each.is_symlink() else ()

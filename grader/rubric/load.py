@@ -125,16 +125,15 @@ def _provided(rubric: document.Document, folder: Folder, own: Path, errors: Erro
     for index, entry in enumerate(rubric.provide):
         path, name = (entry, entry) if isinstance(entry, str) else (entry.path, entry.name)
         # A file from another folder is found beside the submission.
-        name = (
-            folder.key(name).rpartition("/")[2]
-            if folder.key(name).startswith("elsewhere/")
-            else folder.key(name)
-        )
+        key = folder.key(name)
+        name = key.rpartition("/")[2] if key.startswith("elsewhere/") else key
         try:
             for suffix in folder.contents(path):
                 provided[folder.key(name + suffix)] = folder.read(path + suffix)
                 if folder.sources.pop() in secret:
                     raise UserError(f"{path + suffix} cannot be provided: student code could read it.")
+                if folder.key(name + suffix) == "." or folder.key(name + suffix).startswith("elsewhere/"):
+                    raise UserError(f"{path} needs a file's name to be provided under.")
                 if folder.key(name + suffix) in submitted:
                     raise UserError(
                         f"{name + suffix} cannot be provided: it would replace the student's own file."

@@ -194,6 +194,8 @@ def _scalar(node: Any, kind: inspect.Type) -> Any:
     text: str = node.value
     if _is_null(node) and kind != _ANY:
         raise ValueError(f"expected {_describe(kind)}, but nothing is written")
+    if "\0" in text:
+        raise ValueError("text cannot hold a NUL character")
     match kind:
         case inspect.AnyType():
             if node.style:

@@ -127,6 +127,8 @@ def _contradiction(task: Task) -> str:
     for weights, bias in (("w", "b"), ("start", "start_bias")):
         if separate and task.method != "norms" and (weights in inputs) != (bias in inputs):
             return f"with `intercept: separate`, pass both {weights!r} and {bias!r}."
+    if task.method == "norms" and "w" not in task.forms:
+        return "`norms` needs a vector: pass `w`."
     if task.method == "evaluate" and not {"w", "y_hat"} & inputs:
         return "`evaluate` needs weights to evaluate: pass `w`, or ready predictions as `y_hat`."
     if any(name.startswith("test:") for name in outputs) and "X_test" not in inputs:

@@ -50,13 +50,48 @@ def test_each_order_allows_what_it_says(lab, order, right):
     for rows in ["range(n)", "range(n)[::-1]", "np.random.permutation(n)", "np.random.randint(n, size=n)"]:
         report = bench.grade(VISITING % rows)
         assert report.mistakes == (() if rows in right else ("row_order",)), rows
-        assert report.score == (1 if rows in right else 0.5), rows
+        assert report.score == (1 if rows in right else 0 if "randint" in rows else 0.5), rows
 
 
 def test_draws_with_replacement(lab):
     bench = lab(SGD % "replacement, iteration: update")
     assert bench.grade(VISITING % "[random.randrange(n)]").score == 1
-    assert bench.grade(VISITING % "[0]").score < 1
+    for stuck in ("[0]", "[-1]", "[(_ + 1) % n]", "[np.random.RandomState(1).randint(n)]"):
+        assert bench.grade(VISITING % stuck).score < 1, stuck
+
+
+def test_a_shuffle_that_cannot_be_checked_must_still_be_an_answer(sgd_lab):
+    shuffled = VISITING % "np.random.permutation(n)"
+    assert sgd_lab.grade(CORRECT, shuffled).score == 80
+    report = sgd_lab.grade(CORRECT, shuffled.replace("return w", "return w if n < 8 else w * np.nan"))
+    assert (checks(report)["toy"].score, checks(report)["first_passes"].score) == (6, 0)
+
+
+def test_a_right_answer_of_zero_allows_for_rounding(lab):
+    bench = lab(
+        """
+        conventions: {intercept: separate}
+        tasks: {fit: {method: least_squares, call: "_, bias = fit(X, y)"}}
+        checks: {fit: {task: fit, data: perfect, points: 1}}
+        """,
+        "data: {perfect: {X: [1, 2, 3], y: [1, 2, 3]}}\n",
+    )
+    assert bench.grade("def fit(X, y):\n    return np.polyfit(X[:, 0], y, 1)").score == 1
+    assert bench.grade("def fit(X, y):\n    return np.polyfit(X[:, 0], y, 1) + 1e-9").score == 0
+
+
+def test_a_diagnosis_does_not_choose_among_accepted_conventions(lab):
+    bench = lab("""
+    conventions: {cost: [half_sum, mean]}
+    tasks:
+      first: {method: evaluate, call: "cost = first(X, y, w)"}
+      second: {method: evaluate, call: "cost = second(X, y, w)"}
+    checks:
+      first: {task: first, data: plane, points: 2}
+      second: {task: second, data: plane, points: 4, visibility: hidden}
+    """)
+    both = "first = lambda *a: 2 * cost(*a)\nsecond = lambda X, y, w: first(X, y, w) / len(y)"
+    assert bench.grade(CORRECT, both).score == 5
 
 
 def test_too_many_orders_is_the_rubrics_error(lab):

@@ -42,6 +42,7 @@ def test_a_slip_does_not_excuse_a_further_mistake(sgd_lab):
         ("alpha * 2", "iterations + 1", "one iteration too many", 70),
         ("alpha * 0.3", "iterations", "0.3 times the lab's", 60),
         ("alpha / X.shape[1]", "iterations", "number of features", 80),
+        ("alpha", "(iterations + 1) // 2", "first differs at iteration 2", 60),
         ("alpha", "min(iterations, 15)", "stopping by a rule", 92),
     ],
 )

@@ -81,6 +81,8 @@ def test_all_errors_come_at_once_through_the_command(grader, tmp_path):
         ("data:\n", "slip_credit: 1\ndata:\n", "must be less than 1"),
         ("data:\n", "provide: [rubric.yaml]\ndata:\n", "student code could read it"),
         ("data:\n", "provide: [.]\ndata:\n", "student code could read it"),
+        ("data:\n", 'solution: "a\\0.py"\ndata:\n', "NUL"),
+        (", y: [0, 1]", "", "needs y"),
         ("data:\n", "packages: [--index-url x]\ndata:\n", "packages: expected a name"),
         ("points: 10\n", "points: 10\n    requires: toy\n", "only require one that stands above it"),
         ("points: 10\n", "points: 10\n    visibility: hidden\n" + SECOND, "it would give that result away"),

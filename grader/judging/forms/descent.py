@@ -78,7 +78,8 @@ def _rows_of_sgd(lab: Conventions) -> Iterator[Departure]:
     if lab.order != "any" and lab.iteration == "pass":
         yield order("taking the rows from last to first", order="fixed", reversed_rows=True)
     if lab.order != "replacement":
-        yield order("drawing rows with replacement", rank=2, company=1, order="replacement")
+        # Only single passes can be checked, which is too little to say that the rest is right.
+        yield order("drawing rows with replacement", usual=False, rank=2, company=1, order="replacement")
     unpaired = partial(form, "rows_unpaired", "rows paired with other rows' targets", rank=3, company=2)
     yield unpaired(order="replacement" if lab.order == "replacement" else "any", unpaired=True)
 

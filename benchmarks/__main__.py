@@ -47,7 +47,7 @@ def beside_peers(work: Path) -> None:
         students = sorted(folder.iterdir())
         ours, theirs = medians(
             1 if prefix else 3,
-            lambda: medians(3 if prefix else 1, lambda: seconds(batch(folder, out)))[0],
+            lambda: medians(3, lambda: seconds(batch(folder, out)))[0],
             lambda: on_all_cores([*suite, each, work / f"{each.name}.json"] for each in students),
         )
         sample = [work / "otter" / name / each.name for each in students[:OTTER_SAMPLE]]
@@ -61,11 +61,14 @@ def beside_peers(work: Path) -> None:
         assert peers.score(work / "s00000.json") == peers.score(sample[0] / "results.json") == 100
         row(name, ours, theirs, slow, f"{theirs / ours:.1f}, {slow / ours:.0f}")
         if not prefix:
+            tuned = ["env", "OPENBLAS_NUM_THREADS=1", *suite]
+            lean = on_all_cores([*tuned, each, work / f"{each.name}.json"] for each in students)
+            row("The same, the suite held to one BLAS thread", ours, lean, "", f"{lean / ours:.1f}")
             (again,) = medians(5, lambda: seconds(batch(folder, out, fresh=False)))
-            row("The same again, nothing changed", again, "", "", f"{ours / again:.1f} (as our first run)")
+            row("A regrade with nothing changed", again, "", "", f"{ours / again:.1f} (as our first run)")
 
     compare(f"A class of {CLASS}, half wrong", "")
-    compare("The same, importing matplotlib and pandas", classes.HEAVY_IMPORTS)
+    compare("The class, each file importing matplotlib and pandas", classes.HEAVY_IMPORTS)
 
     root = work / "autograder"
     seconds([GRADER, "bundle", "sgd_lab", "--out", work / "bundle.zip"])

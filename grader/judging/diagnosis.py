@@ -201,7 +201,8 @@ class _Search(NamedTuple):
             if size in (1, 2) and not stage and can_start and (start := self.source.start()):
                 yield _combinations([each for each in pool if each.company >= size], size - 1, (start,))
             if size == 2 and not stage and can_start:
-                yield [(each,) for each in free_numbers.iterations(probe, answer, diagnoser.recipe(()))]
+                for count in free_numbers.iterations(probe, answer, diagnoser.recipe(())):
+                    yield [(count,)]
 
     def fits_probes(self, combination: Combination, quantities: Sequence[str]) -> bool:
         recipe = self.diagnoser.recipe

@@ -17,6 +17,7 @@ from grader.judging.causes import MUTATION, Detective
 from grader.judging.departures import fitted_to, recipe_of, swapped
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
+from grader.judging.scoring import is_forgivable
 from grader.results import Standing, Visibility
 from grader.rubric.model import Check, Task
 from grader.sandbox.protocol import Outcome
@@ -64,8 +65,9 @@ class Examination:
         for (finding, task), outcomes in zip(ran, runs, strict=True):
             self._judge(finding, task, outcomes)
 
+        credits = self.lab.rubric.credits
         earning = [
-            (finding, task) for finding, task in ran if finding.verdict == "passed" or finding.explained
+            (each, task) for each, task in ran if each.verdict == "passed" or is_forgivable(each, credits)
         ]
         groups = [
             [fitted_to(twin, each.mistakes) for twin in plans[each.check.id].twins] for each, _ in earning

@@ -16,6 +16,7 @@ from reference.recipe import Recipe
 T = TypeVar("T")
 
 MAX_UPDATES = 2_000_000
+_MAX_FIXED_UPDATES = 6000
 # With the usual tolerance this allows 1e-12 of the terms that cancel.
 _CANCELLED = 1e-4
 _MAX_REMEMBERED = 200
@@ -74,7 +75,10 @@ def fitted_model(case: Case, recipe: Recipe, visits: list[Indices] | None = None
     inputs, limit = case.inputs, None
     if case.task.method in fitting.DESCENTS:
         right = Recipe(case.task.readings[0])
-        limit = MAX_UPDATES // fitting.updates_per_iteration(case.task.method, inputs, recipe)
+        updates = fitting.updates_per_iteration(case.task.method, inputs, recipe)
+        limit = MAX_UPDATES // updates
+        if (recipe.iterations or 0) > max(_MAX_FIXED_UPDATES // updates if case.is_probe else 0, 20):
+            raise Undecidable("a large fixed number of iterations is followed on small probes only")
         if inputs.get("epsilon") and recipe != right and (run := model(case, right).run):
             # A departure may never meet the stopping rule.
             limit = min(limit, 5 * run.iterations + 200)

@@ -7,7 +7,7 @@ import numpy as np
 from grader.judging import expected, latitude, trace
 from grader.judging.answers import Answer, agrees
 from grader.judging.cases import Case
-from grader.judging.departures import Departure, recipe_of, scaled
+from grader.judging.departures import Departure, form, recipe_of, scaled
 from reference.conventions import Conventions
 from reference.recipe import Factor, Recipe
 
@@ -42,10 +42,7 @@ def iterations(probe: Case, answer: Answer, recipe: Recipe) -> list[Departure]:
     path = fitted.run.path
     counts = [k for k in _FIXED_ITERATIONS if k < len(path) and agrees(w, path[k], 1e-6 * np.abs(path[k]))]
     detail = "a fixed number of iterations, however many are asked for"
-    return [
-        Departure("iteration_count", detail, (("iterations", k),), False, rank)
-        for rank, k in enumerate(counts)
-    ]
+    return [form("iteration_count", detail, usual=False, iterations=count) for count in counts]
 
 
 def factors(

@@ -16,6 +16,13 @@ class Score(NamedTuple):
     blocked_by: Check | None = None
 
 
+def is_forgivable(finding: Finding, credits: Mapping[str, float]) -> bool:
+    """Whether all that is wrong is slips, in their usual forms."""
+    return finding.explained and all(
+        each.usual and each.id in credits for each in (*finding.mistakes, *finding.rival)
+    )
+
+
 def score(findings: Iterable[Finding], credits: Mapping[str, float]) -> dict[str, Score]:
     """`findings` run from the least secret to the most, so no score depends on a more secret check."""
     charged: dict[tuple[str, str], Check] = {}
@@ -31,10 +38,9 @@ def score(findings: Iterable[Finding], credits: Mapping[str, float]) -> dict[str
             each: (charged.setdefault if check.points else charged.get)(each.key, check)
             for each in finding.mistakes
         }
-        forgivable = all(each.usual and each.id in credits for each in (*finding.mistakes, *finding.rival))
         if finding.verdict == "passed":
             scores[check.id] = Score(check.points)
-        elif finding.explained and forgivable:
+        elif is_forgivable(finding, credits):
             share = math.prod(credits[each.id] for each, at in first.items() if at.task is check.task)
             elsewhere = {at.id: at for at in first.values() if at.task is not check.task}
             scores[check.id] = Score(

@@ -10,6 +10,7 @@ from grader.judging.attempt import Attempt
 from grader.judging.cases import Case
 from grader.judging.lab import ask_solution
 from grader.sandbox.protocol import Outcome
+from grader.sandbox.wire import FINAL
 from grader.sandbox.worker import Worker
 from reference.recipe import Recipe
 
@@ -34,7 +35,7 @@ class Trial(Struct, frozen=True, eq=False):
     @property
     def was_stopped(self) -> bool:
         """Whether a limit or a crash ended the call, which makes it dear to repeat."""
-        return self.outcome.status not in ("returned", "raised", "missing", "forbidden")
+        return self.outcome.status in FINAL
 
 
 class Bench(Struct, frozen=True):

@@ -9,6 +9,8 @@ from grader.submission.prepare import Submission
 
 _MOST_FRAMES = 4
 _NUMPY_CHANGED = "This worked in an older NumPy, and does not in the one that grades you."
+# A product whose two sizes differ, as `@` and as `dot` report it.
+_MISFIT = r"size (\d{1,9}) is different from (\d{1,9})|not aligned: (\d{1,9}) \(dim \d\) != (\d{1,9})"
 
 
 class _Usual(NamedTuple):
@@ -28,7 +30,7 @@ _USUAL = (
         "one column for each weight.",
     ),
     _Usual(
-        r"(?:size (\d+) is different from (\d+)|not aligned: (\d+) \(dim \d\) != (\d+))",
+        _MISFIT,
         r"The two sides of this product do not fit: one has \1\3 values where the other has \2\4. "
         "Print both shapes. Is a transpose or the intercept's column missing?",
     ),
@@ -102,9 +104,7 @@ def is_singular(outcome: Outcome) -> bool:
 
 def misfit_sizes(outcome: Outcome) -> set[int]:
     """The two sizes of a product that did not fit."""
-    found = re.search(
-        r"size (\d{1,9}) is different from (\d{1,9})|: (\d{1,9}) \(dim \d\) != (\d{1,9})", outcome.message
-    )
+    found = re.search(_MISFIT, outcome.message)
     return {int(size) for size in found.groups() if size} if found else set()
 
 

@@ -16,6 +16,7 @@ from reference.recipe import Recipe
 T = TypeVar("T")
 
 MAX_UPDATES = 2_000_000
+_TOO_LONG = f"descent takes more than {MAX_UPDATES:,} steps"
 _MAX_FIXED_UPDATES = 6000
 # With the usual tolerance this allows 1e-12 of the terms that cancel.
 _CANCELLED = 1e-4
@@ -72,28 +73,34 @@ def model(case: Case, recipe: Recipe) -> fitting.Model:
 
 
 def fitted_model(case: Case, recipe: Recipe, visits: list[Indices] | None = None) -> fitting.Model:
-    inputs, limit = case.inputs, None
-    if case.task.method in fitting.DESCENTS:
-        right = Recipe(case.task.readings[0])
-        updates = fitting.updates_per_iteration(case.task.method, inputs, recipe)
-        limit = MAX_UPDATES // updates
-        if (recipe.iterations or 0) > max(_MAX_FIXED_UPDATES // updates if case.is_probe else 0, 20):
-            raise Undecidable("a large fixed number of iterations is followed on small probes only")
-        if inputs.get("epsilon") and recipe != right and (run := model(case, right).run):
-            # A departure may never meet the stopping rule.
-            limit = min(limit, 5 * run.iterations + 200)
-        if inputs["iterations"] > limit:
-            inputs = inputs | {"iterations": limit}
-    too_long = Undecidable(f"descent takes more than {MAX_UPDATES:,} steps")
-    if inputs is not case.inputs and not inputs.get("epsilon"):
-        raise too_long
+    inputs = case.inputs
+    descends = case.task.method in fitting.DESCENTS
+    limit = _most_iterations(case, recipe) if descends else 0
+    is_cut = descends and inputs["iterations"] > limit
+    # A run that is cut short counts only if its stopping rule ends it first.
+    if is_cut and not inputs.get("epsilon"):
+        raise Undecidable(_TOO_LONG)
     try:
-        fitted = fitting.fit(case.task.method, inputs, recipe, visits)
+        fitted = fitting.fit(
+            case.task.method, inputs | {"iterations": limit} if is_cut else inputs, recipe, visits
+        )
     except (ValueError, LookupError) as error:
         raise Undecidable(str(error)) from None
-    if inputs is not case.inputs and fitted.run and fitted.run.iterations >= inputs["iterations"]:
-        raise too_long
+    if is_cut and fitted.run and fitted.run.iterations >= limit:
+        raise Undecidable(_TOO_LONG)
     return fitted
+
+
+def _most_iterations(case: Case, recipe: Recipe) -> int:
+    """How far a descent is followed."""
+    updates = fitting.updates_per_iteration(case.task.method, case.inputs, recipe)
+    if (recipe.iterations or 0) > max(_MAX_FIXED_UPDATES // updates if case.is_probe else 0, 20):
+        raise Undecidable("a large fixed number of iterations is followed on small probes only")
+    right = Recipe(case.task.readings[0])
+    if case.inputs.get("epsilon") and recipe != right and (run := model(case, right).run):
+        # A departure may never meet the stopping rule.
+        return min(MAX_UPDATES // updates, 5 * run.iterations + 200)
+    return MAX_UPDATES // updates
 
 
 def computed(case: Case, recipe: Recipe, wanted: Sequence[str], fitted: fitting.Model | None) -> Quantities:

@@ -129,12 +129,13 @@ def _provided(rubric: document.Document, folder: Folder, own: Path, errors: Erro
         name = key.rpartition("/")[2] if key.startswith("elsewhere/") else key
         try:
             for suffix in folder.contents(path):
-                provided[folder.key(name + suffix)] = folder.read(path + suffix)
+                found_as = folder.key(name + suffix)
+                provided[found_as] = folder.read(path + suffix)
                 if folder.sources.pop() in secret:
                     raise UserError(f"{path + suffix} cannot be provided: student code could read it.")
-                if folder.key(name + suffix) == "." or folder.key(name + suffix).startswith("elsewhere/"):
+                if found_as == "." or found_as.startswith("elsewhere/"):
                     raise UserError(f"{path} needs a file's name to be provided under.")
-                if folder.key(name + suffix) in submitted:
+                if found_as in submitted:
                     raise UserError(
                         f"{name + suffix} cannot be provided: it would replace the student's own file."
                     )

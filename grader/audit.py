@@ -164,7 +164,7 @@ def _mistaken_styles(lab: Lab) -> Iterator[tuple[str, Mapping[str, Style]]]:
                 and each.rank != 1
                 and _is_wrong(lab, task, each)
             ):
-                styles[each.id][task.id] = Style(recipe_of(lab_way, [each]))
+                styles[each.id][task.id] = Style(recipe_of(lab_way, (each,)))
         if any(check.task is task and "inputs_unchanged" in check.demands for check in lab.rubric.checks):
             styles["mutates_inputs"][task.id] = Style(Recipe(lab_way), mutates=True)
         if _has_many_solutions(lab, task):
@@ -174,7 +174,7 @@ def _mistaken_styles(lab: Lab) -> Iterator[tuple[str, Mapping[str, Style]]]:
 
 def _is_wrong(lab: Lab, task: Task, departure: Departure) -> bool:
     """Whether a departure gives answers that no accepted convention gives."""
-    recipe = recipe_of(task.readings[0], [departure])
+    recipe = recipe_of(task.readings[0], (departure,))
     try:
         answers = departures.swapped(
             [(probe, expected.plain(probe, recipe).values) for probe in lab.probes(task)], [departure]

@@ -64,7 +64,7 @@ def descend(
     path, done = [w], 0
     for rows in itertools.islice(visits, iterations):
         if not done:
-            w = path[0] = np.broadcast_to(w, (*rows.shape[:-1], len(w)))
+            w = path[0] = w + np.zeros((*rows.shape[:-1], 1))
         before, done = w, done + 1
         step = alpha / done ** _DECAY[conventions.step]
         for first in range(0, rows.shape[-1], size):
@@ -79,16 +79,15 @@ def descend(
     return Run(problem, np.array(path), done)
 
 
-def stopping_measure(problem: Problem, before: Array, after: Array) -> float:
+def stopping_measure(problem: Problem, before: Array, after: Array) -> Array:
     """|ΔJ|, ‖Δw‖₂ or ‖∇J‖₂ after an iteration."""
     conventions = problem.conventions
-    if conventions.stop == "weight_change":
-        return float(np.linalg.norm(after - before))
-    if conventions.stop == "gradient_norm":
-        return float(np.linalg.norm(gradient(problem, after)))
-    both = np.array([before, after])
-    old, new = squared_error(problem, both, conventions.stop_cost) + cost_penalty(problem, both)
-    return float(abs(new - old))
+    if conventions.stop == "cost_change":
+        both = np.array([before, after])
+        old, new = squared_error(problem, both, conventions.stop_cost) + cost_penalty(problem, both)
+        return np.asarray(abs(new - old))
+    vector = after - before if conventions.stop == "weight_change" else gradient(problem, after)
+    return np.asarray(np.linalg.norm(vector, axis=-1))
 
 
 def row_visits(problem: Problem, size: int, seed: int = 0) -> Iterator[Indices]:

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .conventions import LECTURE, Array, Conventions
+from .model import columns
 
 
 def polynomial(X: ArrayLike, degree: int) -> Array:
     """The columns x, x², …, x^degree, with no ones and no products of different features."""
-    features = np.column_stack([np.asarray(X, dtype=float)])
-    return np.hstack([features[:, :0], *(features**power for power in range(1, degree + 1))])
+    features = columns(X)
+    return np.concatenate([features[:, :0], *(features**power for power in range(1, degree + 1))], axis=1)
 
 
 class Scaling(NamedTuple):

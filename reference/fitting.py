@@ -11,12 +11,15 @@ from .descent import Indices, Run, descend, every_visit, row_visits
 from .features import polynomial, scaling
 from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
 from .optimum import lasso, ridge
-from .recipe import Recipe, closed_form, kept_rows, update_rule
+from .recipe import Recipe, closed_form, is_affine, kept_rows, update_rule
+from .shortcut import descend_by_doubling
 
 # X never holds the column of ones here, whatever the student is given.
 Inputs = Mapping[str, Any]
 
 DESCENTS = ("gradient_descent", "sgd")
+# Up to so many iterations, the shortcut saves nothing.
+_FEW = 3
 
 
 class Model(NamedTuple):
@@ -59,15 +62,21 @@ def joined(values: Inputs, weights: str, bias: str) -> Array:
 def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> float:
     """What the recipe multiplies the lab's gradient by."""
     factor = recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
-    n, kept = len(problem.y), max(len(problem.y[kept_rows(recipe, problem.A)]), 1)
-    if batch_size < n:
+    n = len(problem.y)
+    if batch_size < n or recipe.rows == "all":
         return factor
+    kept = max(len(problem.y[kept_rows(recipe, problem.A)]), 1)
     # Whoever leaves out a row by accident still divides by n.
     return factor * gradient_multiplier(recipe.conventions, n) / gradient_multiplier(recipe.conventions, kept)
 
 
-def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] | None = None) -> Model:
-    """The model that a method arrives at. Without `visits`, a random descent draws its own."""
+def fit(
+    method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] | None = None, quick: bool = False
+) -> Model:
+    """The model that a method arrives at. Without `visits`, a random descent draws its own.
+
+    `quick` allows a shortcut through a long descent, which rounds differently from a student's loop.
+    """
     problem = pose(inputs, recipe)
     if method == "evaluate":
         return Model(problem, joined({**inputs, "b": 0} if recipe.bias_unused else inputs, "w", "b"))
@@ -77,6 +86,8 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
         return Model(problem, closed_form(problem, recipe))
 
     n, size = len(problem.y), _batch_size(method, inputs, recipe)
+    iterations = _iterations(inputs, recipe)
+    quick = quick and iterations > _FEW and visits is None and _repeats(problem, recipe, size)
     if visits is None:
         visits = _draw(problem, size, recipe)
     visited = problem
@@ -89,10 +100,10 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
     if recipe.whole_batches:
         visits = (rows[..., : rows.shape[-1] // size * size] for rows in visits)
     start = _start(inputs, recipe, problem.A.shape[1])
-    run = descend(
+    run = (descend_by_doubling if quick else descend)(
         visited,
         inputs["alpha"] * step_factor(problem, recipe, size),
-        _iterations(inputs, recipe),
+        iterations,
         batch_size=size,
         start=start,
         epsilon=inputs.get("epsilon", 0) / recipe.stop_factor.of(problem.A),
@@ -100,6 +111,14 @@ def fit(method: str, inputs: Inputs, recipe: Recipe, visits: Iterable[Indices] |
         update=update_rule(recipe, start),
     )
     return Model(problem, run.weights, run)
+
+
+def _repeats(problem: Problem, recipe: Recipe, size: int) -> bool:
+    """Whether all iterations are one affine map, and nothing is recorded within them."""
+    conventions = recipe.conventions
+    in_order = conventions.order == "fixed" and conventions.iteration == "pass"
+    same_rows = size >= len(problem.y) or in_order
+    return same_rows and conventions.history_per == "iteration" and is_affine(recipe, problem.lam)
 
 
 def _batch_size(method: str, inputs: Inputs, recipe: Recipe) -> int:
@@ -131,10 +150,11 @@ def _start(inputs: Inputs, recipe: Recipe, d: int) -> Array:
 
 
 def _draw(problem: Problem, size: int, recipe: Recipe) -> Iterable[Indices]:
-    ours, others = (row_visits(problem, size, seed) for seed in (0, 1))
+    visits = row_visits(problem, size)
     if not recipe.unpaired:
-        return ours
-    return (rows * len(problem.y) + targets for rows, targets in zip(ours, others, strict=True))
+        return visits
+    others = row_visits(problem, size, seed=1)
+    return (rows * len(problem.y) + targets for rows, targets in zip(visits, others, strict=True))
 
 
 def is_random(method: str, inputs: Inputs, recipe: Recipe) -> bool:

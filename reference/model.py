@@ -38,13 +38,19 @@ class Problem:
         return multiplier(self.conventions.penalty, len(self.y)) * self.lam * self.penalized
 
 
+def columns(X: ArrayLike) -> Array:
+    """A copy of X with a column for each feature. A flat X is one feature."""
+    features = np.array(X, dtype=float, ndmin=1)
+    return features[:, None] if features.ndim == 1 else features
+
+
 def design_matrix(X: ArrayLike, conventions: Conventions = LECTURE) -> Array:
-    """X with a column of ones where the conventions put the intercept. A flat X is one feature."""
-    features = np.column_stack([np.asarray(X, dtype=float)])
+    """X with a column of ones where the conventions put the intercept."""
+    features = columns(X)
     if conventions.intercept in ("in_x", "none"):
         return features
     ones = np.ones((len(features), 1))
-    return np.hstack([features, ones] if conventions.intercept == "last" else [ones, features])
+    return np.concatenate([features, ones] if conventions.intercept == "last" else [ones, features], axis=1)
 
 
 def regression(X: ArrayLike, y: ArrayLike, conventions: Conventions = LECTURE, lam: float = 0) -> Problem:
@@ -80,10 +86,10 @@ def weight_size(problem: Problem, w: ArrayLike) -> Array:
     return size
 
 
-def cost_penalty(problem: Problem, w: ArrayLike) -> Array:
+def cost_penalty(problem: Problem, w: ArrayLike) -> Array | float:
     """The penalty's share of a reported cost: nothing, unless the conventions include it."""
     name = problem.conventions.cost_penalty
-    return (multiplier(name, len(problem.y)) * problem.lam if name else 0) * weight_size(problem, w)
+    return multiplier(name, len(problem.y)) * problem.lam * weight_size(problem, w) if name else 0
 
 
 def cost(problem: Problem, w: ArrayLike) -> Array:
@@ -108,7 +114,7 @@ def penalty_gradient(problem: Problem, w: Array) -> Array:
 
 def gradient(problem: Problem, w: Array, rows: Rows = ALL_ROWS) -> Array:
     """∇J = 2c Σ rᵢxᵢ + λI*w, summed over the given rows."""
-    A = problem.A[rows]
+    A = problem.A[rows] if isinstance(rows, slice) else problem.A.take(rows, axis=0)
     r = predict(A, w) - problem.y[rows]
     slope: Array = gradient_multiplier(problem.conventions, A.shape[-2] or 1) * np.vecmat(r, A)
     return slope + penalty_gradient(problem, w) if problem.lam else slope

@@ -3,6 +3,7 @@
 The defaults are the right way. Every departure alters the inputs or one small part of the same solver.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -25,11 +26,8 @@ class Factor(NamedTuple):
 
     def of(self, A: Array) -> float:
         n, d = A.shape
-        sizes = (n, max(n - 1, 1), d, max(d - 1, 1))
-        return (
-            self.constant * float(np.prod(np.power(sizes, self[1:], dtype=float)))
-            if any(self[1:])
-            else self.constant
+        return self.constant * float(
+            n**self.n * max(n - 1, 1) ** self.n_less_one * d**self.d * max(d - 1, 1) ** self.p
         )
 
 
@@ -100,12 +98,21 @@ def kept_rows(recipe: Recipe, A: Array) -> slice:
     return slice(first, stop, 2 if recipe.rows == "alternate" else 1)
 
 
+def is_affine(recipe: Recipe, lam: float) -> bool:
+    """Whether an update is the same affine function of the weights whenever it meets the same rows."""
+    conventions = recipe.conventions
+    is_linear = conventions.penalty_norm == "l2" or not lam
+    return (
+        is_linear and conventions.step == "constant" and not (recipe.stale or recipe.integer or recipe.loops)
+    )
+
+
 def update_rule(recipe: Recipe, start: Array) -> Update:
     """One step of descent, as the recipe takes it."""
     if not (recipe.sequential or recipe.stale or recipe.integer or recipe.crossed or recipe.loops):
         return step_down
     slope_at = _gradient_in_loops if recipe.loops else gradient
-    groups = _weight_groups(recipe, len(start))
+    groups = list(_weight_groups(recipe.sequential, recipe.conventions.intercept_index, len(start)))
     accumulated, visited = np.zeros_like(start), 0
 
     def update(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
@@ -125,17 +132,18 @@ def update_rule(recipe: Recipe, start: Array) -> Update:
     return update
 
 
-def _weight_groups(recipe: Recipe, d: int) -> Array:
-    """Masks of the weights that move together, in turn."""
+@functools.cache
+def _weight_groups(sequential: str, position: int | None, d: int) -> Array:
+    """Masks of the weights that move together, in turn. `position` is the intercept's."""
     each = np.eye(d)
-    intercept = each[recipe.conventions.intercept_index or 0]
+    intercept = each[position or 0]
     return {
         "": np.ones((1, d)),
         "each": each,
         "each_then_intercept": np.roll(each, -1, axis=0),
         "intercept_then_rest": np.array([intercept, 1 - intercept]),
         "rest_then_intercept": np.array([1 - intercept, intercept]),
-    }[recipe.sequential]
+    }[sequential]
 
 
 def _gradient_in_loops(problem: Problem, w: Array, rows: Rows) -> Array:

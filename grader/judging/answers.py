@@ -73,7 +73,7 @@ def agrees(actual: Any, expected: Any, allowed: Any) -> bool:
             return isinstance(actual, np.ndarray) and actual.size == expected.size == 0
         # Phrased so that a NaN in the answer fails.
         close = np.abs(actual - expected) <= allowed
-        return bool(close.all() or (close | np.isposinf(allowed)).all())
+        return np.count_nonzero(close) == close.size or bool((close | np.isposinf(allowed)).all())
     if isinstance(expected, str):
         return isinstance(actual, str) and _word(actual) == _word(expected)
     if isinstance(expected, list):

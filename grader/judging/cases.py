@@ -34,9 +34,10 @@ class Case(Struct, frozen=True, eq=False):
 
     def is_same_run(self, other: "Case") -> bool:
         """Whether the two differ in their number of iterations at most."""
-        others = self.inputs.keys() - {"iterations"}
+        mine, theirs = self.inputs, other.inputs
         return other.data is self.data and all(
-            np.array_equal(other.inputs[name], self.inputs[name]) for name in others
+            mine[name] is theirs[name] or np.array_equal(mine[name], theirs[name])
+            for name in mine.keys() - {"iterations"}
         )
 
     def exact(self) -> "Case":

@@ -65,10 +65,9 @@ class Detective:
     def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
         """A mistake that shows without a probe."""
         called = {name for step in case.call.steps if step.action == "call" for name in step.names}
-        placeholder = (
+        if called & self.attempt.submission.blank and (
             _is_placeholder(finding.wrong) if finding.wrong else outcome and exceptions.lacks_value(outcome)
-        )
-        if placeholder and called & self.attempt.submission.blank:
+        ):
             return "not_implemented"
         if outcome is None or outcome.status != "raised" or outcome.needs:
             return ""
@@ -90,14 +89,14 @@ class Detective:
 
     def _follows_from_degree(self, finding: Finding) -> bool:
         """Our weights do not fit a model that is known to be a degree off. Is it right on weights that do?"""
-        slips = [each for each in self._known.values() if each.id == "degree_off_by_one"][:1]
+        slips = tuple(each for each in self._known.values() if each.id == "degree_off_by_one")[:1]
         cases = self.lab.plans[finding.check.id].cases
         fitted = [fitted_to(case, slips) for case in cases]
         if fitted == cases:
             return False
         answers = self.attempt.answers(fitted)
         if matching.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(cases)):
-            finding.mistakes, finding.explained, finding.answered = tuple(slips), True, answers
+            finding.mistakes, finding.explained, finding.answered = slips, True, answers
         return finding.explained
 
     def _by_elimination(self, finding: Finding, case: Case, probed: Evidence) -> str:

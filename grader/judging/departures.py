@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,7 +83,8 @@ def scales(field: str, odd: bool = True) -> Iterator[Departure]:
         yield from (scaled(field, name, factor) for name, factor in _ODD_FACTORS.items())
 
 
-def recipe_of(conventions: Conventions, departures: Sequence[Departure]) -> Recipe:
+@lru_cache(maxsize=4096)
+def recipe_of(conventions: Conventions, departures: tuple[Departure, ...]) -> Recipe:
     changes = dict(change for departure in departures for change in departure.changes)
     if own := {name: changes.pop(name) for name in _CONVENTIONS & changes.keys()}:
         conventions = replace(conventions, **own)

@@ -87,7 +87,7 @@ class Diagnoser:
             partial = partial or found
         return partial
 
-    def recipe(self, combination: Sequence[Departure]) -> Recipe:
+    def recipe(self, combination: Combination) -> Recipe:
         return recipe_of(self.conventions, combination)
 
     def lookup(
@@ -211,7 +211,9 @@ class _Search(NamedTuple):
             return bool(decided)
         # A loose departure, such as a shuffle, cannot be tested on the longer probes. It must not pass
         # just for that: the short ones have to call for it.
-        without = ([other for other in combination if other is not each] for each in combination if each.rank)
+        without = (
+            tuple(other for other in combination if other is not each) for each in combination if each.rank
+        )
         return not any(explains(recipe(rest), decided, quantities) for rest in without)
 
     def would_fail(self, combination: Combination) -> bool:
@@ -233,7 +235,7 @@ class _Search(NamedTuple):
 def _varies(evidence: Evidence) -> bool:
     """A constant answer follows from no departure, whichever happens to give it."""
     seen = {
-        tuple(np.unique(value))
+        frozenset(value.ravel()[:100].tolist())
         for _, answer in evidence
         for value in answer.values()
         if isinstance(value, np.ndarray)
@@ -263,8 +265,8 @@ def _combinations(pool: Sequence[Departure], size: int, base: Combination) -> li
 def _signatures(columns: Array) -> Array:
     """A weighted sum of each column, so that answers can be sorted and searched."""
     with np.errstate(all="ignore"):
-        signatures: Array = np.sqrt(np.arange(2, len(columns) + 2)) @ np.nan_to_num(
-            columns, nan=0, posinf=0, neginf=0
+        signatures: Array = np.sqrt(np.arange(2, len(columns) + 2)) @ np.where(
+            np.isfinite(columns), columns, 0
         )
     return signatures
 

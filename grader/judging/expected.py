@@ -80,10 +80,11 @@ def fitted_model(case: Case, recipe: Recipe, visits: list[Indices] | None = None
     # A run that is cut short counts only if its stopping rule ends it first.
     if is_cut and not inputs.get("epsilon"):
         raise Undecidable(_TOO_LONG)
+    inputs = inputs | {"iterations": limit} if is_cut else inputs
+    # What a check expects is computed as a student would compute it.
+    is_standard = not case.is_probe and recipe in map(Recipe, case.task.readings)
     try:
-        fitted = fitting.fit(
-            case.task.method, inputs | {"iterations": limit} if is_cut else inputs, recipe, visits
-        )
+        fitted = fitting.fit(case.task.method, inputs, recipe, visits, quick=not is_standard)
     except (ValueError, LookupError) as error:
         raise Undecidable(str(error)) from None
     if is_cut and fitted.run and fitted.run.iterations >= limit:

@@ -76,7 +76,7 @@ def weights_of(answer: Answer, fitted: fitting.Model) -> Array | None:
     parts = [answer[name] for name in ("bias", "weights") if name in answer]
     if not all(isinstance(part, np.ndarray) and part.ndim <= 1 for part in parts) or "weights" not in answer:
         return None
-    w = np.hstack(parts)
+    w = np.concatenate([part.ravel() for part in parts])
     return w if w.shape == fitted.w.shape else None
 
 

@@ -57,7 +57,8 @@ def point(case: Case, answer: Answer | None, recipe: Recipe) -> Point:
     with np.errstate(all="ignore"):
         actual = None if w is None else float(cost(fitted.problem, w))
     wrong = matching.mismatch(case, answer, recipe) if answer else None
-    return Point(case.inputs["iterations"], answer, wrong, actual, float(cost(fitted.problem, fitted.w)))
+    right = expected.remembered(case, ("cost", recipe), lambda: float(cost(fitted.problem, fitted.w)))
+    return Point(case.inputs["iterations"], answer, wrong, actual, right)
 
 
 def spaced(last: int, count: int) -> list[int]:

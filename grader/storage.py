@@ -12,19 +12,21 @@ def shipped_path(relative: str | Path) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the content of `path`, whose folder exists. An OSError names `path` and leaves it as it was."""
-    if path.exists() and not path.is_file():
-        # A pipe or a device such as /dev/stdout must be written to, not replaced.
-        path.write_bytes(data)
-        return
-    target = path.resolve() if path.is_symlink() else path
-    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    target = os.fspath(path)
+    if os.path.lexists(target):
+        if path.exists() and not path.is_file():
+            # A pipe or a device such as /dev/stdout must be written to, not replaced.
+            path.write_bytes(data)
+            return
+        target = os.path.realpath(target)
+    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
+        with open(draft, "xb") as stream:
             stream.write(data)
-        draft.replace(target)
+        os.replace(draft, target)
     except BaseException as error:
         if os.path.lexists(draft):
-            draft.unlink()
+            os.unlink(draft)
         if isinstance(error, OSError):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise

@@ -88,22 +88,21 @@ def _graded(waiting: list[int], handins: Sequence[Handin], grading: Grading) -> 
 
     lab = Lab(grading.rubric, sandbox)
     sandbox.ready()
-    work = partial(grade, lab, sandbox=sandbox, hide=grading.hide)
-    pool: Pool[Graded, Upload, Report] = Pool(work, partial(failed, grading.rubric))
+
+    def work(job: Upload | Report) -> Report:
+        return job if isinstance(job, Report) else grade(lab, job, sandbox, hide=grading.hide)
+
+    def job_of(position: int) -> tuple[Graded, Upload | Report]:
+        try:
+            upload = read_files(handins[position].files)
+        except GraderError as error:
+            return Graded(position), failed(grading.rubric, str(error))
+        return _pending(position, upload, grading), upload
+
+    pool: Pool[Graded, Upload | Report, Report] = Pool(grading.jobs, work, partial(failed, grading.rubric))
     with closing(pool):
-        for position in waiting:
-            try:
-                upload = read_files(handins[position].files)
-            except GraderError as error:
-                yield Graded(position, failed(grading.rubric, str(error)))
-                continue
-            # A process gets its next job before the last one's report is written out.
-            done = pool.finished() if pool.busy == grading.jobs else None
-            pool.start(_pending(position, upload, grading), upload)
-            if done:
-                yield _kept(*done, grading.out)
-        while pool.busy:
-            yield _kept(*pool.finished(), grading.out)
+        for pending, report in pool.results(map(job_of, waiting)):
+            yield _kept(pending, report, grading.out)
 
 
 def _kept(pending: Graded, report: Report, out: Path) -> Graded:

@@ -3,7 +3,8 @@
 import gc
 import multiprocessing
 import signal
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -14,33 +15,50 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
+# A job that has run for longer gives up its turn and goes on beside the others, up to so many such jobs.
+_TURN_SECONDS = 1.0
+_MOST_OVERDUE = 8
+
+
 class Pool(Generic[Label, Job, Result]):
     """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`."""
 
-    def __init__(self, work: Callable[[Job], Result], lost: Callable[[str], Result]) -> None:
-        self._work, self._lost = work, lost
+    def __init__(self, turns: int, work: Callable[[Job], Result], lost: Callable[[str], Result]) -> None:
+        self._turns, self._work, self._lost = turns, work, lost
         self._processes: dict[Connection, BaseProcess] = {}
-        self._busy: dict[Connection, Label] = {}
+        # Each running job's label, and the time at which its turn ends.
+        self._busy: dict[Connection, tuple[Label, float]] = {}
 
-    @property
-    def busy(self) -> int:
-        return len(self._busy)
+    def results(self, jobs: Iterator[tuple[Label, Job]]) -> Iterator[tuple[Label, Result]]:
+        """Each job's result as it ends. A job's label stays in this process, and comes back with it."""
+        done: list[tuple[Label, Result]] = []
+        while True:
+            # Before the results are handed on, so that no process waits for them to be written.
+            while self._has_room() and (job := next(jobs, None)):
+                self._start(*job)
+            yield from done
+            if not self._busy:
+                return
+            ready = wait(list(self._busy), _TURN_SECONDS / 10)
+            done = [self._collect(cast(Connection, pipe)) for pipe in ready]
 
-    def start(self, label: Label, job: Job) -> None:
-        """Give a job to an idle process or a new one. `label` stays here, and comes back with the result."""
+    def _has_room(self) -> bool:
+        now = time.monotonic()
+        in_turn = sum(end > now for _, end in self._busy.values())
+        return in_turn < self._turns and len(self._busy) < self._turns + _MOST_OVERDUE
+
+    def _start(self, label: Label, job: Job) -> None:
         idle = (
             pipe for pipe, process in self._processes.items() if pipe not in self._busy and process.is_alive()
         )
         pipe = next(idle, None) or self._fork()
-        self._busy[pipe] = label
+        self._busy[pipe] = label, time.monotonic() + _TURN_SECONDS
         # A process that has just died is found out when its answer is due.
         with suppress(ConnectionError):
             pipe.send(job)
 
-    def finished(self) -> tuple[Label, Result]:
-        """Wait for any job to end."""
-        pipe = cast(Connection, wait(list(self._busy))[0])
-        label = self._busy.pop(pipe)
+    def _collect(self, pipe: Connection) -> tuple[Label, Result]:
+        label, _ = self._busy.pop(pipe)
         try:
             return label, pipe.recv()
         except (EOFError, OSError):

@@ -65,16 +65,13 @@ class Dispatcher:
         forbid: Sequence[str],
         unreadable: Sequence[str],
     ) -> Worker:
-        key = (tuple(forbid), tuple(unreadable))
+        key = (tuple(forbid), tuple(unreadable), tuple(hide))
         if key not in self._rules:
             # The worker itself needs NumPy, so its functions can only be watched.
             packages = tuple(sorted(set(unreadable) - {"numpy"}))
-            self._rules[key] = wire.Rules(
-                tuple(sorted(set(forbid))), packages, self._library.hidden(packages)
-            )
+            hidden = self._library.hidden(packages, hide)
+            self._rules[key] = wire.Rules(tuple(sorted(set(forbid))), packages, hidden)
         rules = self._rules[key]
-        if inside := self._library.hidden((), hide):
-            rules = replace(rules, hidden=(*rules.hidden, *inside))
         return Worker(lambda program: self._start(rules, program), program, limits)
 
     def _start(self, rules: wire.Rules, program: Program) -> Process:

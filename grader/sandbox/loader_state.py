@@ -155,7 +155,7 @@ def _is(kind: type, module: str, *names: str) -> bool:
 def _refill(container: Any, saved: Any) -> None:
     container.clear()
     if saved:
-        (container.update if isinstance(container, dict | set) else container.extend)(saved)
+        (container.update if isinstance(container, (dict, set)) else container.extend)(saved)
 
 
 def _restore_array(array: Any, saved: Any) -> None:

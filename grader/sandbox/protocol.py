@@ -34,7 +34,7 @@ class Limits(Struct, frozen=True):
     output_kb: Annotated[int, Meta(ge=1, le=1048576, description="Text printed during one call")] = 16384
 
 
-class Input(Struct, frozen=True):
+class Input(Struct, frozen=True, array_like=True):
     """An argument. With "pandas" a 2-d array is passed as a DataFrame and a 1-d array as a Series."""
 
     value: Value
@@ -42,14 +42,14 @@ class Input(Struct, frozen=True):
     columns: tuple[str, ...] = ()
 
 
-class Ref(Struct, frozen=True):
+class Ref(Struct, frozen=True, array_like=True):
     """An input or an earlier step's result, indexed by each element of `path` in turn."""
 
     name: str
     path: tuple[int | str, ...] = ()
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, array_like=True):
     """Read, call or assign a name of `owner`, or of the student's file where there is no owner.
 
     `names` and each keyword list accepted spellings, of which the first that exists is used. An assignment
@@ -67,7 +67,7 @@ class Step(Struct, frozen=True):
     pause: bool = False
 
 
-class Call(Struct, frozen=True, eq=False, dict=True):
+class Call(Struct, frozen=True, eq=False, dict=True, array_like=True):
     """Steps to run on fresh module state, fresh copies of the inputs and freshly seeded generators."""
 
     file: str
@@ -81,7 +81,7 @@ class Call(Struct, frozen=True, eq=False, dict=True):
     observe: tuple[Literal["inputs", "lines", "memory", "variables"], ...] = ()
 
 
-class Frame(Struct, frozen=True):
+class Frame(Struct, frozen=True, array_like=True):
     """A place in the student's own files. `variables` maps a name to a short text of its shape and value."""
 
     file: str
@@ -95,7 +95,7 @@ Status = Literal[
 ]
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, array_like=True):
     """What one call did. All of it passed through the student's process, so none of it is trusted."""
 
     status: Status

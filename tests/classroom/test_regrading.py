@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -14,7 +14,6 @@ from classroom.made import LOOP, RIGHT, RUBRIC, SLIP, contents, lay_out, scores
 
 from grader.classroom import folder
 from grader.classroom.lookup import find_upload
-from grader.classroom.pool import Pool
 from grader.errors import UserError
 
 STORED = Path(__file__).parent / "format-1"
@@ -71,19 +70,31 @@ def test_a_second_run_is_turned_away(batch, tmp_path):
         assert "Another run" in batch(status=2)
 
 
+@contextmanager
+def running(root, files):
+    """A run of one job at a time, with long limits, at the moment that ann has her feedback."""
+    lay_out(root, files | {"rubric.yaml": RUBRIC.replace("0.3}", "10}")})
+    command = [sys.executable, "-m", "grader", "batch", "rubric.yaml", "class", "--out", "out", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as run:
+        try:
+            while not (root / "out/feedback/ann.txt").exists():
+                assert run.poll() is None
+                time.sleep(0.01)
+            yield run
+        finally:
+            run.kill()
+
+
 @pytest.fixture
 def stuck(batch, tmp_path):
     """A run that has graded ann, and is in bo's endless loop."""
-    lay_out(
-        tmp_path, {"class/ann.py": RIGHT, "class/bo.py": LOOP, "rubric.yaml": RUBRIC.replace("0.3}", "5}")}
-    )
-    command = [sys.executable, "-m", "grader", "batch", "rubric.yaml", "class", "--out", "out", "--jobs", "1"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
-        while not (tmp_path / "out/feedback/ann.txt").exists():
-            assert run.poll() is None
-            time.sleep(0.01)
+    with running(tmp_path, {"class/ann.py": RIGHT, "class/bo.py": LOOP}) as run:
         yield run
-        run.kill()
+
+
+def test_endless_loops_in_every_job_hold_up_nobody(batch, tmp_path):
+    with running(tmp_path, {"class/a1.py": LOOP, "class/a2.py": LOOP, "class/ann.py": RIGHT}):
+        assert os.listdir(tmp_path / "out/feedback") == ["ann.txt"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -98,8 +109,8 @@ def test_an_interrupted_run_resumes(batch, stuck, tmp_path, stop):
 def test_a_process_that_dies_costs_one_grade_which_is_tried_again(batch, stuck, tmp_path):
     own = Path(f"/proc/{stuck.pid}/cmdline").read_bytes()
     children = Path(f"/proc/{stuck.pid}/task/{stuck.pid}/children").read_text().split()
-    [fork] = [pid for pid in children if Path(f"/proc/{pid}/cmdline").read_bytes() == own]
-    os.kill(int(fork), signal.SIGKILL)
+    for fork in [pid for pid in children if Path(f"/proc/{pid}/cmdline").read_bytes() == own]:
+        os.kill(int(fork), signal.SIGKILL)
     assert stuck.wait() == 1
     assert scores(tmp_path / "out") == {"ann": ("10", "graded"), "bo": ("", "grader_error")}
     assert len(os.listdir(tmp_path / "out" / folder.REPORTS)) == 1
@@ -118,14 +129,6 @@ def test_a_write_that_fails_leaves_the_last_outputs_whole(batch, tmp_path):
     assert "report.html" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
     assert (tmp_path / "out/report.html").read_bytes() == page
     assert "0 graded, 2 unchanged" in batch()
-
-
-def test_a_slow_job_holds_up_no_other():
-    with closing(Pool(time.sleep, str)) as pool:
-        pool.start("slow", 30)
-        for job in range(3):
-            pool.start(job, 0)
-            assert pool.finished() == (job, None)
 
 
 def test_a_stored_folder_of_format_1_still_opens(batch, tmp_path):

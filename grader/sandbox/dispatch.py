@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from grader.errors import GraderError
 from grader.sandbox import wire
 from grader.sandbox.jail import Jail
 from grader.sandbox.library import PRIVATE, Library, heavy
+from grader.sandbox.postponing import postponable
 from grader.sandbox.process import Ended, Process, Unconfined
 from grader.sandbox.program import Program
 from grader.sandbox.protocol import Limits
@@ -54,7 +56,7 @@ class Dispatcher:
 
     def preload(self, imports: Iterable[str]) -> None:
         program = replace(_NOTHING, imports=frozenset(heavy(imports, ())))
-        with closing(self.worker(program, Limits(), (), (), ())) as worker:
+        with closing(Worker(partial(self._start, wire.Rules()), program, Limits())) as worker:
             worker.load()
 
     def worker(
@@ -72,7 +74,8 @@ class Dispatcher:
             hidden = self._library.hidden(packages, hide)
             self._rules[key] = wire.Rules(tuple(sorted(set(forbid))), packages, hidden)
         rules = self._rules[key]
-        return Worker(lambda program: self._start(rules, program), program, limits)
+        program = replace(program, postponed=postponable(program, rules.unreadable))
+        return Worker(partial(self._start, rules), program, limits)
 
     def _start(self, rules: wire.Rules, program: Program) -> Process:
         if rules.hidden not in self._jails:
@@ -80,7 +83,7 @@ class Dispatcher:
             path = f"{self._home}/{hash(rules.hidden) % (1 << 64):x}"
             hidden = (*self._library.hidden(PRIVATE), *rules.hidden)
             self._jails[rules.hidden] = Jail(path, self._library, hidden)
-        layers: tuple[wire.Layer, ...] = heavy(program.imports, rules.unreadable)
+        layers: tuple[wire.Layer, ...] = heavy(program.needed, rules.unreadable)
         if rules != wire.Rules():
             layers = (*layers, rules)
         return Process(self._launch, self._failure, layers, self._jails[rules.hidden], program)

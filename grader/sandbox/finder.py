@@ -16,6 +16,8 @@ class Finder:
     def __init__(self, library: Sequence[str], watch: Watch) -> None:
         self.refused = set(PRIVATE)
         self.furnish: Callable[[str], None] | None = None
+        # What to do in place of importing these packages.
+        self.postponed: dict[str, Callable[[], None]] = {}
         self._library = library
         self._watch = watch
         self._nesting = 0
@@ -29,6 +31,8 @@ class Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name in self.postponed:
+            self.postponed[name]()
         if name in self.refused:
             # A student's own reference.py is still theirs to import.
             path = [folder for folder in sys.path if folder not in self._library]

@@ -11,6 +11,7 @@ from typing import Any
 from grader.sandbox.loader_budget import Steps
 from grader.sandbox.loader_skips import Losses
 from grader.sandbox.loader_state import State, global_generators, home_of
+from grader.sandbox.postponing import is_postponed, placeholder
 from grader.sandbox.program import Module, Program, Skipped, Statement
 from grader.sandbox.protocol import OutOfTime
 
@@ -61,6 +62,9 @@ class Runner:
         before = {name: namespace.get(name) for name in statement.defines}
         if statement.error:
             self._losses.forget(statement, namespace, before, self._losses.unparsed(path, statement))
+            return
+        if is_postponed(statement, self._program):
+            namespace[statement.binds[0]] = placeholder(statement.imports)
             return
         if self._steps.current != (step, statement.kind):
             self._steps.leave()

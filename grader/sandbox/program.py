@@ -31,6 +31,8 @@ class Statement(Struct, frozen=True):
     error: str = ""
     # The same definition with its annotations left unevaluated, in case they name a missing package.
     unannotated: bytes = b""
+    # For an import: the dotted name of what it asks for, such as "os.path" for `from os import path`.
+    imports: str = ""
 
 
 class Module(Struct, frozen=True):
@@ -70,6 +72,13 @@ class Program(Struct, frozen=True):
     aliases: dict[str, str] = {}
     # Folders, each ending in "/", that are searched for imports after the installed packages.
     search: tuple[str, ...] = ()
+    # The packages among `imports` that are left out until they are used.
+    postponed: frozenset[str] = frozenset()
+
+    @property
+    def needed(self) -> list[str]:
+        """The imports that are not postponed."""
+        return sorted(name for name in self.imports if name.partition(".")[0] not in self.postponed)
 
 
 class Skipped(Struct, frozen=True):

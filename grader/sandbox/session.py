@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -44,6 +45,13 @@ class Session:
         self._restraint = Restraint(program, limits, self._folder)
         self._loader = Loader(program, Path(self._folder))
         interpreter.watch.own = program.own
+        interpreter.finder.postponed = {name: partial(self._make_way, name) for name in program.postponed}
+
+    def _make_way(self, package: str) -> None:
+        """End here, for a worker that has the package to start again."""
+        self._restraint.disarm()
+        self._link.send(wire.Needed(package))
+        os._exit(0)
 
     def load(self, killed: dict[int, str]) -> None:
         self._restraint.output.begin()
@@ -63,7 +71,7 @@ class Session:
 
     def _import_ahead(self) -> None:
         """Import installed modules at no cost to the student's time or memory, as if they had been warm."""
-        for name in sorted(self._program.imports):
+        for name in self._program.needed:
             # Some of the names are a module's functions and classes.
             parent, _, last = name.rpartition(".")
             if name not in sys.modules and last not in getattr(sys.modules.get(parent), "__dict__", ()):

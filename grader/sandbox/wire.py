@@ -79,6 +79,12 @@ class Wanted(Message, frozen=True):
     module: str
 
 
+class Needed(Message, frozen=True):
+    """The program has come to use a package that was postponed, and this worker has ended."""
+
+    package: str
+
+
 class Stepping(Message, frozen=True):
     step: int
     seconds: float
@@ -108,7 +114,7 @@ class Answered(Message, frozen=True):
 
 
 Request = Start | Probe | Load | Run | Typed
-Reply = Started | Probed | Wanted | Stepping | Overran | Loaded | Paused | Answered
+Reply = Started | Probed | Wanted | Needed | Stepping | Overran | Loaded | Paused | Answered
 
 # The load step in which installed modules are imported, before the student's time starts.
 IMPORT_STEP = -1

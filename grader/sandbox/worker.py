@@ -23,6 +23,10 @@ _STEP_PATIENCE, _CALL_PATIENCE = 0.2, 1.0
 _MAX_WEIGHT = 48 << 20
 
 
+class _Restarted(Exception):
+    """What was in progress has to be done again by the next process."""
+
+
 class Worker:
     """Whatever the program does ends in an outcome. Only the sandbox's own failure raises, as GraderError."""
 
@@ -62,6 +66,8 @@ class Worker:
                     return [*outcomes, self._unloadable]
                 try:
                     outcomes.extend(self._exchange(calls[len(outcomes) :]))
+                except _Restarted:
+                    continue
                 except Ended as ended:
                     self.close()
                     outcomes.append(self._steady(ended.outcome))
@@ -70,7 +76,7 @@ class Worker:
     def debug(self, call: Call, converse: Callable[[str], str]) -> Outcome:
         """Run a call that pauses. `converse` gets pdb's untrusted text, and gives the next command."""
         self.close()
-        self._program = replace(self._program, imports=self._program.imports | {"pdb"})
+        self._program = replace(self._program, imports=self._program.imports | {"pdb"}, postponed=frozenset())
         self._converse = converse
         try:
             return self.run([call])[0]
@@ -95,12 +101,24 @@ class Worker:
 
     def _provide_pandas(self, calls: Iterable[Call]) -> None:
         """Inputs in pandas' containers must not cost an import out of the student's time."""
-        imports = self._program.imports
-        if "pandas" not in imports and any(
+        if "pandas" not in self._program.needed and any(
             given.container == "pandas" for call in calls for given in call.inputs.values()
         ):
-            self._program = replace(self._program, imports=imports | {"pandas"})
-            self.close()
+            self._restart_with("pandas")
+
+    def _restart_with(self, package: str) -> None:
+        program = self._program
+        self._program = replace(
+            program, imports=program.imports | {package}, postponed=program.postponed - {package}
+        )
+        self.close()
+
+    def _receive(self, process: Process, seconds: float, patience: float) -> tuple[wire.Reply, bytes]:
+        reply, arrays = process.receive(seconds, patience)
+        if isinstance(reply, wire.Needed) and reply.package in self._program.postponed:
+            self._restart_with(reply.package)
+            raise _Restarted
+        return reply, arrays
 
     def _ensure_loaded(self) -> None:
         while not self._process and not self._unloadable:
@@ -108,6 +126,8 @@ class Worker:
             self._step = wire.IMPORT_STEP
             try:
                 skipped = self._follow_loading(self._process)
+            except _Restarted:
+                continue
             except Ended as ended:
                 self.close()
                 if self._step == wire.IMPORT_STEP and self._step in self._killed:
@@ -128,7 +148,7 @@ class Worker:
         most = 2 * budget + _LOAD_RESERVE
         spent_before = 0.0
         while True:
-            reply, _ = process.receive(seconds, patience)
+            reply, _ = self._receive(process, seconds, patience)
             if isinstance(reply, wire.Loaded):
                 return tuple(map(self._bounded_skip, reply.skipped[:1000]))
             if self._step == wire.IMPORT_STEP:
@@ -153,7 +173,7 @@ class Worker:
         seconds = self._limits.cpu_seconds
         weight = 0
         for index in range(len(calls)):
-            reply, arrays = process.receive(seconds, max(seconds, _CALL_PATIENCE))
+            reply, arrays = self._receive(process, seconds, max(seconds, _CALL_PATIENCE))
             while isinstance(reply, wire.Paused) and self._converse:
                 process.send(wire.Typed(self._converse(reply.text)))
                 reply, arrays = process.receive(seconds, max(seconds, _CALL_PATIENCE))

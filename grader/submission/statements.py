@@ -81,7 +81,18 @@ def _statement(node: ast.stmt, flags: int) -> Statement:
     module = node.names[0].name if isinstance(node, ast.Import) else getattr(node, "module", None) or ""
     parts = tuple(filter(None, map(_part_set_by, inner)))
     binds = tuple(dict.fromkeys(filter(None, map(_name_set_by, inner))))
-    return Statement(node.lineno, code, _kind(node), binds, _defined(inner), parts, module, _caught(node))
+    asked = f"{module}.{node.names[0].name}" if isinstance(node, ast.ImportFrom) and not node.level else ""
+    return Statement(
+        node.lineno,
+        code,
+        _kind(node),
+        binds,
+        _defined(inner),
+        parts,
+        module,
+        _caught(node),
+        imports=module if isinstance(node, ast.Import) else asked,
+    )
 
 
 def _caught(node: ast.stmt) -> tuple[str, ...]:

@@ -255,3 +255,33 @@ def test_a_program_of_plain_files_loads(sandbox):
     program = Program({"a.py": b"x = 1\n1 / 0"}, frozenset({"a.py"}), frozenset())
     with sandbox.worker(program, Limits()) as worker:
         assert [(each.file, each.line) for each in worker.load()] == [("a.py", 2)]
+
+
+HEAVY = "import sys\nimport pandas as pd\nimport matplotlib.pyplot as plt\n"
+PRESENT = "def cost():\n    return [name for name in ('matplotlib', 'pandas') if name in sys.modules]\n"
+
+
+def test_matplotlib_and_pandas_are_left_out_until_they_are_used(load):
+    loaded = load(f"{HEAVY}{PRESENT}def fit():\n    return pd.Series([1, 2]).sum()\n")
+    assert loaded.value("cost") == []
+    assert loaded.value("fit") == 3
+    assert loaded.value("cost") == ["pandas"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "plt.plot([1, 2])\ndef fit():\n    return len(pd.DataFrame([[1], [2]]))",
+        "def fit(X: pd.DataFrame = None):\n    return len(plt.plot([1], [1], [2], [2]))",
+        "from pandas import Series\ndef fit():\n    return Series([1, 1]).sum()",
+        "from matplotlib import pyplot\ndef fit():\n    return 1 + (pyplot.plot is plt.plot)",
+        "import matplotlib.pyplot\ndef fit():\n    return len(matplotlib.pyplot.subplots())",
+        "def fit():\n    import pandas\n    return 1 + (pandas is pd)",
+        "def fit():\n    try:\n        return eval('pd').Series([2])[0]\n    except:\n        return 0",
+        "def fit():\n    return 1 + ('DataFrame' in dir(pd))",
+        "def two():\n    return pd.Series([2])[0]\nTWO = two()\ndef fit():\n    return TWO",
+    ],
+)
+def test_a_package_that_was_left_out_is_there_for_any_use(load, use):
+    loaded = load(f"{HEAVY}{use}\n")
+    assert loaded.value("fit") == 2 and not loaded.skipped

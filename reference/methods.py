@@ -49,6 +49,10 @@ METHODS = {
     "learning_curve": Method((), (*_DATA, "lam"), ("train_errors", "test_errors")),
 }
 
+# These make a fit for each entry of their answer. With the input LAST, only for so many at its end.
+SERIES = ("holdout", "cross_validation", "learning_curve")
+LAST = "last entries"
+
 
 def solve(
     method: str,
@@ -155,7 +159,7 @@ def _selection(inputs: Inputs, recipe: Recipe) -> Quantities:
             for fold in np.array_split(np.arange(len(y)), int(inputs["folds"]))
         ]
     varied = "degree" if "degrees" in inputs else "lam"
-    choices = inputs.get(varied + "s", [inputs.get("lam", 0)])
+    choices = inputs.get(varied + "s", [inputs.get("lam", 0)])[-inputs.get(LAST, 0) :]
     errors = [[_errors({**split, varied: choice}, recipe) for split in splits] for choice in choices]
     train, test = np.moveaxis(np.mean(errors, axis=1), 1, 0)
     return {"train_errors": train, "test_errors": test, "best": choices[int(np.argmin(test))]}
@@ -164,7 +168,7 @@ def _selection(inputs: Inputs, recipe: Recipe) -> Quantities:
 def _learning_curve(inputs: Inputs, recipe: Recipe) -> Quantities:
     """Entry i is for the first i + 1 rows. It is NaN for under three rows, or too few for one model."""
     errors = np.full((2, len(inputs["y"])), np.nan)
-    for count in range(3, len(inputs["y"]) + 1):
+    for count in range(3, len(inputs["y"]) + 1)[-inputs.get(LAST, 0) :]:
         first = {**inputs, "X": inputs["X"][:count], "y": inputs["y"][:count]}
         if inputs.get("lam") or has_one_solution(matrix(first, recipe)):
             errors[:, count - 1] = _errors(first, recipe)

@@ -89,7 +89,8 @@ def _graded(waiting: list[int], handins: Sequence[Handin], grading: Grading) -> 
     lab = Lab(grading.rubric, sandbox)
     sandbox.ready()
 
-    def work(job: Upload | Report) -> Report:
+    def work(job: Upload | Report, give_way: Callable[[], None]) -> Report:
+        sandbox.on_slow = give_way
         return job if isinstance(job, Report) else grade(lab, job, sandbox, hide=grading.hide)
 
     def job_of(position: int) -> tuple[Graded, Upload | Report]:

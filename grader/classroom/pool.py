@@ -3,9 +3,10 @@
 import gc
 import multiprocessing
 import signal
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar, cast
@@ -15,54 +16,58 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-# A job that has run for longer gives up its turn and goes on beside the others, up to so many such jobs.
-_TURN_SECONDS = 1.0
-_MOST_OVERDUE = 8
+# How many jobs may go on beside the others, having given up their turn.
+_MOST_ASIDE = 8
 
 
 class Pool(Generic[Label, Job, Result]):
-    """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`."""
+    """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`.
 
-    def __init__(self, turns: int, work: Callable[[Job], Result], lost: Callable[[str], Result]) -> None:
+    `work` takes a job, and a function by which it can give up its turn and yet go on.
+    """
+
+    def __init__(
+        self, turns: int, work: Callable[[Job, Callable[[], None]], Result], lost: Callable[[str], Result]
+    ) -> None:
         self._turns, self._work, self._lost = turns, work, lost
         self._processes: dict[Connection, BaseProcess] = {}
-        # Each running job's label, and the time at which its turn ends.
-        self._busy: dict[Connection, tuple[Label, float]] = {}
+        self._busy: dict[Connection, Label] = {}
+        self._aside: set[Connection] = set()
 
     def results(self, jobs: Iterator[tuple[Label, Job]]) -> Iterator[tuple[Label, Result]]:
         """Each job's result as it ends. A job's label stays in this process, and comes back with it."""
-        done: list[tuple[Label, Result]] = []
+        done = None
         while True:
-            # Before the results are handed on, so that no process waits for them to be written.
-            while self._has_room() and (job := next(jobs, None)):
-                self._start(*job)
-            yield from done
+            # Before a result is handed on, so that no process waits for it to be written.
+            room = self._turns + min(len(self._aside), _MOST_ASIDE) - len(self._busy)
+            for label, job in islice(jobs, max(room, 0)):
+                self._start(label, job)
+            if done:
+                yield done
             if not self._busy:
                 return
-            ready = wait(list(self._busy), _TURN_SECONDS / 10)
-            done = [self._collect(cast(Connection, pipe)) for pipe in ready]
-
-    def _has_room(self) -> bool:
-        now = time.monotonic()
-        in_turn = sum(end > now for _, end in self._busy.values())
-        return in_turn < self._turns and len(self._busy) < self._turns + _MOST_OVERDUE
+            done = self._hear(cast(Connection, wait(list(self._busy))[0]))
 
     def _start(self, label: Label, job: Job) -> None:
         idle = (
             pipe for pipe, process in self._processes.items() if pipe not in self._busy and process.is_alive()
         )
         pipe = next(idle, None) or self._fork()
-        self._busy[pipe] = label, time.monotonic() + _TURN_SECONDS
+        self._busy[pipe] = label
         # A process that has just died is found out when its answer is due.
         with suppress(ConnectionError):
             pipe.send(job)
 
-    def _collect(self, pipe: Connection) -> tuple[Label, Result]:
-        label, _ = self._busy.pop(pipe)
+    def _hear(self, pipe: Connection) -> tuple[Label, Result] | None:
         try:
-            return label, pipe.recv()
+            result = pipe.recv()
         except (EOFError, OSError):
-            return label, self._lost(f"The grading process ended with status {self._end(pipe)}.")
+            result = self._lost(f"The grading process ended with status {self._end(pipe)}.")
+        if result is None:
+            self._aside.add(pipe)
+            return None
+        self._aside.discard(pipe)
+        return self._busy.pop(pipe), result
 
     def close(self) -> None:
         for pipe in list(self._processes):
@@ -92,4 +97,5 @@ class Pool(Generic[Label, Job, Result]):
             inherited.close()
         with suppress(EOFError, ConnectionError):
             while True:
-                pipe.send(self._work(pipe.recv()))
+                give_way = cache(lambda: pipe.send(None))
+                pipe.send(self._work(pipe.recv(), give_way))

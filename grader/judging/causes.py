@@ -49,11 +49,13 @@ class Detective:
 
         failed = finding.answered if finding.verdict == "wrong" else [(case, {})]
         probed = self._probe(task)
-        diagnoses = (
-            self.lab.diagnoser(task, conventions).diagnose(probed, failed, self._known)
-            for conventions in dict.fromkeys(task.readings[reading] for reading in readings)
-        )
-        found = list(filter(None, diagnoses))
+        found = []
+        for conventions in dict.fromkeys(task.readings[reading] for reading in readings):
+            if diagnosis := self.lab.diagnoser(task, conventions).diagnose(probed, failed, self._known):
+                found.append(diagnosis)
+                # No other reading can do better than that.
+                if diagnosis.complete and len(diagnosis.departures) == 1:
+                    break
         if not found:
             if mistake := self._by_elimination(finding, case, probed.answers):
                 finding.mistakes = (Departure(mistake, "", usual=False),)

@@ -20,6 +20,7 @@ from grader.judging.matching import Evidence, explains
 from grader.rubric.model import Task
 from reference import fitting
 from reference.conventions import Array, Conventions
+from reference.methods import SERIES
 from reference.recipe import Recipe
 
 Combination = tuple[Departure, ...]
@@ -95,7 +96,7 @@ class Diagnoser:
     ) -> list[Combination]:
         """The ways to add `size` departures to `base` that may give this answer."""
         quantities, pool = self.stages[stage]
-        name = next((each for each in latitude.TRACES if each in quantities), quantities[0])
+        name = _most_telling(quantities)
         if not isinstance(answer[name], np.ndarray):
             return []
         # Neither a nearly best answer can be tabled, nor the reports of a run whose order is unknown.
@@ -104,9 +105,7 @@ class Diagnoser:
         key = (probe, stage, base, size)
         if key not in self._tables:
             self._tables[key] = self._table(probe, name, _combinations(pool, size, base))
-        table, flat = self._tables[key], answer[name].reshape(-1, 1)
-        open_ended = np.isnan(expected.plain(probe, self.recipe(())).values[name]).reshape(-1, 1)
-        flat = np.where(open_ended, 0, flat) if flat.shape == open_ended.shape else flat
+        table, flat = self._tables[key], expected.glimpsed(probe, answer[name])[:, None]
         signature, reach = _signatures(flat)[0], 1e-5 * _signatures(np.abs(flat))[0]
         low, high = np.searchsorted(table.signatures, [signature - reach, signature + reach + 1e-300])
         return [table.combinations[int(owner)] for owner in np.unique(table.owners[low:high])]
@@ -123,7 +122,7 @@ class Diagnoser:
                 if latitude.is_random(scratch, recipe):
                     columns.append(_signatures(latitude.reachable(scratch, recipe)[1]))
                 else:
-                    columns.append(_signatures(np.reshape(expected.quantity(scratch, recipe, name), (-1, 1))))
+                    columns.append(_signatures(expected.glimpse(scratch, recipe, name)[:, None]))
             except Undecidable:
                 columns.append(np.zeros(0))
         signatures = np.concatenate(columns)
@@ -232,6 +231,10 @@ class _Search(NamedTuple):
         )
 
 
+def _most_telling(quantities: Sequence[str]) -> str:
+    return next((each for each in (*latitude.TRACES, *expected.COSTS) if each in quantities), quantities[0])
+
+
 def _varies(evidence: Evidence) -> bool:
     """A constant answer follows from no departure, whichever happens to give it."""
     seen = {
@@ -277,5 +280,4 @@ def _effort(probe: Case, recipe: Recipe) -> int:
     if method in fitting.DESCENTS:
         run = expected.model(probe, recipe).run
         return 15 + (run.iterations if run else 0) * fitting.updates_per_iteration(method, inputs, recipe)
-    fits = len(inputs["y"]) if method == "learning_curve" else inputs.get("folds", 1)
-    return int(20 * fits * len(inputs.get("degrees", inputs.get("lams", [0]))))
+    return int(40 * inputs.get("folds", 1)) if method in SERIES else 20

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import structs
+from numpy.typing import ArrayLike
 
 from grader.judging.answers import simplified
 from grader.judging.cases import Case
 from reference import fitting
+from reference.conventions import Array
 from reference.descent import Indices
-from reference.methods import Quantities, measure, solve
+from reference.methods import LAST, SERIES, Quantities, measure, solve
 from reference.recipe import Recipe
 
 T = TypeVar("T")
@@ -60,12 +63,18 @@ def plain(case: Case, recipe: Recipe) -> Expected:
     return remembered(case, recipe, lambda: solved(case, recipe))
 
 
-def quantity(case: Case, recipe: Recipe, name: str) -> Any:
-    """One quantity of the recipe's answer, computed afresh and not kept."""
+def glimpse(case: Case, recipe: Recipe, name: str) -> Array:
+    """As much of one quantity of the recipe's answer as is quick to compute. It is not kept."""
+    if case.task.method in SERIES:
+        case = structs.replace(case, inputs=case.inputs | {LAST: 1})
     with np.errstate(all="ignore"):
-        return computed(
-            case, recipe, [name], fitted_model(case, recipe) if case.task.method in fitting.DESCENTS else None
-        )[name]
+        fitted = fitted_model(case, recipe) if case.task.method in fitting.DESCENTS else None
+        return glimpsed(case, computed(case, recipe, [name], fitted)[name])
+
+
+def glimpsed(case: Case, value: ArrayLike) -> Array:
+    """The numbers of a quantity that `glimpse` gives: of a series of fits the last one's, and else all."""
+    return np.ravel(np.atleast_1d(value)[-1:] if case.task.method in SERIES else value)
 
 
 def model(case: Case, recipe: Recipe) -> fitting.Model:

@@ -8,7 +8,7 @@ from grader.judging import expected, latitude, trace
 from grader.judging.answers import Answer, agrees
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, form, recipe_of, scaled
-from reference.conventions import Conventions
+from reference.conventions import Array, Conventions
 from reference.recipe import Factor, Recipe
 
 # Outside this range a factor is no scale that anyone meant: a constant answer is not a step of zero.
@@ -59,7 +59,7 @@ def factors(
         return []
     for field in ("cost_factor", "step_factor", "penalty_factor"):
         if any(each.changes[0][0] == field for each in pool):
-            value = _fitted(probe.varied(), name, answer, recipe, field)
+            value = _fitted(probe, name, answer, recipe, field)
             for label, power in _POWERS.items() if value else ():
                 constant = float(f"{value / len(probe.inputs['X']) ** power:.9g}")
                 # A product of usual factors, as when `/ 2 * n` is written for `/ (2 * n)`.
@@ -71,15 +71,17 @@ def factors(
 
 def _fitted(probe: Case, name: str, answer: Answer, recipe: Recipe, field: str) -> float:
     """The secant method on the factor, in the least-squares sense. Zero if no value fits."""
-    actual = np.ravel(answer[name])
+    actual = expected.glimpsed(probe, answer[name])
 
-    def predicted(value: float) -> np.typing.NDArray[np.float64]:
-        return np.ravel(expected.quantity(probe, recipe._replace(**{field: Factor(value)}), name))  # type: ignore[arg-type]
+    def predicted(value: float) -> Array:
+        return expected.glimpse(probe, recipe._replace(**{field: Factor(value)}), name)  # type: ignore[arg-type]
 
     try:
         with np.errstate(all="ignore"):
             old, new = 0.5, 1.0
-            before, after = predicted(old), predicted(new)
+            before, after = expected.remembered(
+                probe, (field, recipe, name), lambda: (predicted(0.5), predicted(1))
+            )
             for _ in range(12) if after.shape == actual.shape else ():
                 slope = (after - before) / (new - old)
                 step = float(slope @ (actual - after) / (slope @ slope))

@@ -1,6 +1,6 @@
 """Starts each worker from the right warm process, under the right rules, and tries the confinement."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from grader.sandbox import wire
 from grader.sandbox.jail import Jail
 from grader.sandbox.library import PRIVATE, Library, heavy
 from grader.sandbox.postponing import postponable
-from grader.sandbox.process import Ended, Process, Unconfined
+from grader.sandbox.process import Ended, Host, Process, Unconfined
 from grader.sandbox.program import Program
 from grader.sandbox.protocol import Limits
 from grader.sandbox.selfcheck import refusal
@@ -22,17 +22,8 @@ _NOTHING = Program({}, frozenset(), frozenset())
 
 
 class Dispatcher:
-    """`launch` hands descriptors to the warm process; `failure` makes the error for when that has died."""
-
-    def __init__(
-        self,
-        library: Library,
-        home: str,
-        launch: Callable[[Sequence[int]], None],
-        failure: Callable[[], GraderError],
-    ) -> None:
-        self._library, self._home = library, home
-        self._launch, self._failure = launch, failure
+    def __init__(self, library: Library, home: str, host: Host) -> None:
+        self._library, self._home, self._host = library, home, host
         self._rules: dict[tuple[object, ...], wire.Rules] = {}
         self._jails: dict[tuple[str, ...], Jail] = {}
 
@@ -86,4 +77,4 @@ class Dispatcher:
         layers: tuple[wire.Layer, ...] = heavy(program.needed, rules.unreadable)
         if rules != wire.Rules():
             layers = (*layers, rules)
-        return Process(self._launch, self._failure, layers, self._jails[rules.hidden], program)
+        return Process(self._host, layers, self._jails[rules.hidden], program)

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from grader.errors import GraderError
 from grader.sandbox import frames, scratch, wire, wording
@@ -22,6 +22,7 @@ _GRACE = 0.3
 # Wall time ends a call only on a machine that gives it less than this share of a processor.
 _LEAST_SHARE = 0.02
 _START_SECONDS = 300
+_SLOW_SECONDS = 0.5
 # macOS may discard a socket on its way to another process if the sender closes it. Held, it hides a failure.
 _HOLD_SECONDS = 30 if sys.platform == "darwin" else 0
 _MAX_WRITTEN = 512 << 20
@@ -40,18 +41,19 @@ class Unconfined(GraderError):
     """A new process could not confine itself, and so ran nothing."""
 
 
-class Process:
-    """`launch` hands descriptors to the warm process; `failure` makes the error for when that has died."""
+class Host(NamedTuple):
+    """What a process asks of the sandbox that it belongs to."""
 
-    def __init__(
-        self,
-        launch: Callable[[Sequence[int]], None],
-        failure: Callable[[], GraderError],
-        layers: tuple[wire.Layer, ...],
-        jail: Jail,
-        program: Program,
-    ) -> None:
-        self._failure = failure
+    # Hands descriptors to the warm process.
+    launch: Callable[[Sequence[int]], None]
+    # Makes the error for when that has died.
+    failure: Callable[[], GraderError]
+    on_slow: Callable[[], None]
+
+
+class Process:
+    def __init__(self, host: Host, layers: tuple[wire.Layer, ...], jail: Jail, program: Program) -> None:
+        self._host = host
         self._jail = jail
         self._program = program
         self._scratch = f"{jail.runs}/{os.urandom(12).hex()}"
@@ -66,7 +68,7 @@ class Process:
             scratch.create(self._scratch, program.files)
             self._lease.sendall(wire.frame(layers))
             self.send(wire.Start(self._scratch, jail.path))
-            launch(self._handed)
+            host.launch(self._handed)
         except BaseException:
             self.close()
             raise
@@ -90,6 +92,8 @@ class Process:
                 first = first or reading
                 used, slept = reading.cpu_seconds - first.cpu_seconds, self.slept - slept_before
                 waited += _TICK
+                if used + slept > _SLOW_SECONDS:
+                    self._host.on_slow()
                 if used > seconds + _GRACE or waited > (seconds + _GRACE) / _LEAST_SHARE:
                     self._interrupt("time_limit", wording.out_of_time(seconds))
                 if slept > patience + _GRACE:
@@ -106,7 +110,7 @@ class Process:
             if time.monotonic() - began >= _HOLD_SECONDS:
                 self._let_go()
             if self._connection.closed or time.monotonic() - began > _START_SECONDS:
-                raise self._failure()
+                raise self._host.failure()
             self._wait()
         self._let_go()
         started = reply[0]
@@ -175,7 +179,7 @@ class Process:
         """Kill the worker and raise what became of it. Without a message, its exit status speaks."""
         exit_code = self._kill()
         if exit_code is None:
-            raise self._failure()
+            raise self._host.failure()
         with open(scratch.log_of(self._scratch), "rb") as file:
             file.seek(max(os.fstat(file.fileno()).st_size - (32 << 10), 0))
             log = file.read().decode(errors="replace")

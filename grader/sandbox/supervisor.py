@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,8 @@ class Sandbox:
         if sys.platform == "win32":
             raise UserError("On Windows the grader runs in WSL: `wsl --install`, then install it there.")
         self.trusted = trusted
+        # Called again and again while student code has been at one call for long.
+        self.on_slow: Callable[[], None] = lambda: None
         self._checked = trusted
         self._owner = os.getpid()
         self._library = find_library()
@@ -108,8 +110,11 @@ class Sandbox:
     def _dispatcher(self) -> "Dispatcher":
         # Imported while the warm process starts, and not before.
         from grader.sandbox.dispatch import Dispatcher
+        from grader.sandbox.process import Host
 
-        return Dispatcher(self._library, self._home, self._launch, self._failure)
+        return Dispatcher(
+            self._library, self._home, Host(self._launch, self._failure, lambda: self.on_slow())
+        )
 
     def _launch(self, descriptors: Sequence[int]) -> None:
         try:

@@ -6,6 +6,7 @@ and the few sets that fit are then tried on the other probes and on the failed c
 
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from grader.judging.departures import Departure, recipe_of, swapped
 from grader.judging.expected import Undecidable
 from grader.judging.forms.cost import REPORTS
 from grader.judging.matching import Evidence, explains
+from grader.judging.shelf import shelved
 from grader.rubric.model import Task
 from reference import fitting
 from reference.conventions import Array, Conventions
@@ -59,7 +61,8 @@ class _Table(NamedTuple):
 class Diagnoser:
     """All that is known in advance of one task under one reading of the conventions."""
 
-    def __init__(self, task: Task, conventions: Conventions, probes: Sequence[Case]) -> None:
+    def __init__(self, task: Task, conventions: Conventions, probes: Sequence[Case], shelf: Path) -> None:
+        self._shelf = shelf
         self.task, self.conventions, self.probes = task, conventions, probes
         of_model, of_cost = forms.of_model(task, conventions), forms.of_cost(task, conventions)
         quantities = tuple(task.script.outputs)
@@ -104,13 +107,17 @@ class Diagnoser:
             return _combinations(pool, size, base) if size < 2 else []
         key = (probe, stage, base, size)
         if key not in self._tables:
-            self._tables[key] = self._table(probe, name, _combinations(pool, size, base))
+            combinations = _combinations(pool, size, base)
+            label = (self.task.id, self.conventions, self.probes.index(probe), *key[1:])
+            rows = shelved(self._shelf, label, lambda: self._table(probe, name, combinations))
+            self._tables[key] = _Table(combinations, *rows.reshape(2, -1))
         table, flat = self._tables[key], expected.glimpsed(probe, answer[name])[:, None]
         signature, reach = _signatures(flat)[0], 1e-5 * _signatures(np.abs(flat))[0]
         low, high = np.searchsorted(table.signatures, [signature - reach, signature + reach + 1e-300])
         return [table.combinations[int(owner)] for owner in np.unique(table.owners[low:high])]
 
-    def _table(self, probe: Case, name: str, combinations: list[Combination]) -> _Table:
+    def _table(self, probe: Case, name: str, combinations: list[Combination]) -> Array:
+        """The signatures, above the position of each one's combination."""
         if len(combinations) * _effort(probe, self.recipe(())) > _BUDGET:
             combinations = []
         # A case of its own, so that what is worked out for the table is not kept beside it.
@@ -128,7 +135,7 @@ class Diagnoser:
         signatures = np.concatenate(columns)
         owners = np.repeat(np.arange(len(combinations)), [len(column) for column in columns[1:]])
         order = np.argsort(signatures, kind="stable")
-        return _Table(combinations, signatures[order], owners[order])
+        return np.array([signatures[order], owners[order]])
 
 
 class _Search(NamedTuple):

@@ -37,6 +37,7 @@ class Lab:
         self.leaderboard = cases_of(board, board.task, rubric.seed)[0] if board and board.task else None
         self._probes: dict[str, list[Case]] = {}
         self._diagnosers: dict[tuple[str, Conventions], Diagnoser] = {}
+        self._shelf = sandbox.private_folder()
         faults = self._run_solution(sandbox)
         faults += [
             f"{check.place}: check {check.id!r} cannot be judged: {fault}."
@@ -96,7 +97,9 @@ class Lab:
         from grader.judging.diagnosis import Diagnoser
 
         if (task.id, conventions) not in self._diagnosers:
-            self._diagnosers[task.id, conventions] = Diagnoser(task, conventions, self.probes(task))
+            self._diagnosers[task.id, conventions] = Diagnoser(
+                task, conventions, self.probes(task), self._shelf
+            )
         return self._diagnosers[task.id, conventions]
 
 

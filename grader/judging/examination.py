@@ -15,6 +15,7 @@ from grader.judging.attempt import Attempt, answered
 from grader.judging.cases import Case
 from grader.judging.causes import MUTATION, Detective
 from grader.judging.departures import fitted_to, recipe_of, swapped
+from grader.judging.draws import is_drawn_freely, undrawn_row
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
 from grader.judging.scoring import is_forgivable
@@ -116,6 +117,8 @@ class Examination:
                 finding.verdict, finding.reason, finding.case = "wrong", _UNSHUFFLED, finding.answered[0][0]
         if finding.verdict != "passed":
             self._detective.investigate(finding, task, self.readings)
+        elif is_drawn_freely(case := finding.answered[0][0]) and (skipped := undrawn_row(case, self.attempt)):
+            finding.verdict, finding.mistakes, finding.explained = "wrong", (skipped,), True
         if finding.verdict == "passed" or finding.explained:
             self._check_demands(finding, outcomes)
         if finding.check.feedback == "numbers" and finding.answered:

@@ -15,9 +15,6 @@ from reference.recipe import Recipe
 
 Evidence = Sequence[tuple[Case, Answer]]
 
-# The rows of the further cases that tell a shuffle from a plain order.
-SHUFFLE_ROWS = (7, 6)
-
 
 class Mismatch(NamedTuple):
     case: Case
@@ -51,13 +48,19 @@ def must_shuffle(conventions: Conventions) -> bool:
     return conventions.order in ("shuffled", "replacement")
 
 
+def shuffle_rows(conventions: Conventions) -> tuple[int, int]:
+    """The rows of the further cases that tell a shuffle from a plain order: as many as can be tried."""
+    return (6, 5) if (conventions.order, conventions.iteration) == ("replacement", "pass") else (7, 6)
+
+
 def is_unshuffled(evidence: Evidence, recipe: Recipe) -> bool:
     """Whether a random order is required, yet every run took its rows in a plain one."""
     if not must_shuffle(recipe.conventions):
         return False
     runs = [(case, answer) for case, answer in evidence if is_random(case, recipe) and not case.within]
     # On few rows a real shuffle may well leave them in order.
-    telling = len(runs) >= 4 or any(len(case.inputs["X"]) >= SHUFFLE_ROWS[0] for case, _ in runs)
+    enough = shuffle_rows(recipe.conventions)[0]
+    telling = len(runs) >= 4 or any(len(case.inputs["X"]) >= enough for case, _ in runs)
     return telling and all(is_plain_order(case, answer, recipe) for case, answer in runs)
 
 

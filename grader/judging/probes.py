@@ -7,7 +7,7 @@ from msgspec import structs
 
 from grader.judging.cases import Case, generator, make_case
 from grader.judging.expected import model
-from grader.judging.matching import SHUFFLE_ROWS
+from grader.judging.matching import shuffle_rows
 from grader.rubric.model import DataSet, Task
 from grader.rubric.tasks import DRAWN
 from reference.datasets import generate
@@ -43,7 +43,8 @@ def probes(task: Task, like: list[Case]) -> list[Case]:
 def shuffle_probes(task: Task, like: list[Case]) -> list[Case]:
     """So many rows that a real shuffle all but never leaves both sets in a plain order."""
     iterations = 1 if task.readings[0].iteration == "pass" else 5
-    return [probe(task, like, index, rows, iterations) for index, rows in enumerate(SHUFFLE_ROWS)]
+    sizes = min(map(shuffle_rows, task.readings))
+    return [probe(task, like, index, rows, iterations) for index, rows in enumerate(sizes)]
 
 
 def probe(task: Task, like: list[Case], index: int, rows: int, iterations: int) -> Case:

@@ -60,6 +60,17 @@ def test_draws_with_replacement(lab):
         assert bench.grade(VISITING % stuck).score < 1, stuck
 
 
+@pytest.mark.parametrize("iteration", ["update", "pass"])
+@pytest.mark.parametrize(("bounds", "end"), [("0, n - 1", "last"), ("1, n", "first")])
+def test_a_row_that_is_never_drawn(lab, iteration, bounds, end):
+    bench = lab(SGD % f"replacement, iteration: {iteration}")
+    draws = VISITING % f"np.random.randint(%s, size={'n' if iteration == 'pass' else 1})"
+    assert bench.grade(draws.replace("%s", "n")).score == 1
+    report = bench.grade(draws.replace("%s", bounds))
+    assert (report.score, report.mistakes) == (0.5, ("rows_skipped",))
+    assert f"never reach the {end} row" in report.checks[0].feedback
+
+
 def test_a_shuffle_that_cannot_be_checked_must_still_be_an_answer(sgd_lab):
     shuffled = VISITING % "np.random.permutation(n)"
     assert sgd_lab.grade(CORRECT, shuffled).score == 80

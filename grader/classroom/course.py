@@ -11,7 +11,7 @@ from grader.classroom.download import Download
 from grader.classroom.folder import Settings
 from grader.classroom.gradebook import Gradebook, read_gradebook, scale_factor
 from grader.classroom.handin import Handin
-from grader.classroom.roster import Seat, enrol, listed_students, read_sheet, seated
+from grader.classroom.roster import Seat, enrol, listed_students, read_sheet, seated, with_members
 from grader.classroom.students import Directory, caseless
 from grader.errors import UserError
 from grader.report.score import Adjustment
@@ -45,6 +45,8 @@ def assemble(download: Download, rubric: Rubric, sheets: Mapping[str, Path], set
         lists["roster"] = listed_students(read_sheet(sheets["roster"]))
 
     seats = seated(download.handins)
+    for listed in lists.values():
+        seats = with_members(seats, listed.values())
     notices = [f"{name} belongs to nobody, so it was not graded." for name in download.strays]
     for kind, listed in lists.items():
         seats, strangers = enrol(seats, listed, gradebook=kind == "gradebook")
@@ -74,4 +76,11 @@ def assemble(download: Download, rubric: Rubric, sheets: Mapping[str, Path], set
         notices.append("The download does not say when work was submitted, so no late penalty was applied.")
     elif late and not late.due:
         notices.append("The rubric has no policy.late.due, so no late penalty was applied.")
+    elif late and late.due:
+        unclear = {handin.zone for handin in download.handins} - {"", late.due.tzname()}
+        notices += [
+            f"The download gives times in {zone}, which does not name one time zone. They were read as "
+            f"{late.due.tzname()}, like the due date: write policy.late.due in the platform's zone."
+            for zone in sorted(unclear)
+        ]
     return Course(seats, download.handins, late, extensions, adjustments, book, scale, notices)

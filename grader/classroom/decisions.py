@@ -4,6 +4,8 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.classroom.roster import EMAILS, IDS, NAMES, read_sheet
 from grader.classroom.students import Directory
 from grader.errors import UserError
@@ -36,9 +38,9 @@ def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustm
 def read_extensions(
     path: Path, directory: Directory, late: Late | None, *, whole_class: bool
 ) -> tuple[dict[int, datetime], list[str]]:
-    """The due dates by the student's position in the directory, and a notice for each that fits nobody.
+    """The due dates by the student's position in the directory, and a notice for each that is not used.
 
-    Unless the directory holds the whole class, that may be somebody who has not submitted yet.
+    Unless the directory holds the whole class, one that fits nobody may be for somebody who submits later.
     """
     if late is None or late.due is None:
         raise UserError(
@@ -48,7 +50,11 @@ def read_extensions(
     dates: dict[int, datetime] = {}
     notices = []
     for row, (who, due) in enumerate(zip(_who(table), _due_dates(table, late.due), strict=True)):
-        if whole_class or directory.find(who):
+        if due < late.due:
+            notices.append(
+                f"{table.place(row)}: {due:%d %B %Y, %H:%M} is before the due date, so it was ignored."
+            )
+        elif whole_class or directory.find(who):
             position = directory.one(who, table.place(row))
             dates[position] = max(due, dates.get(position, due))
         else:
@@ -67,22 +73,26 @@ def _who(table: Table) -> list[str]:
 
 
 def _due_dates(table: Table, usual: datetime) -> list[datetime]:
-    units = {table.find(*DAYS): 24, table.find(*HOURS): 1}
-    columns = [column for column in units if column is not None]
-    if columns and table.find(*DUE) is None:
-        extra = [
-            sum(amount * units[column] for column, amount in zip(columns, amounts, strict=True))
-            for amounts in numbers(table, columns)
-        ]
-        for row, hours in enumerate(extra):
-            if not 0 <= hours <= MAX_HOURS:
-                raise UserError(f"{table.place(row)}: {hours / 24:g} days is not a possible extension.")
-        return [usual + timedelta(hours=hours) for hours in extra]
-    column = table.column(*DUE)
+    """Each row's date, or else the usual one moved by its days and hours."""
+    units = {
+        column: hours
+        for column, hours in ((table.find(*DAYS), 24), (table.find(*HOURS), 1))
+        if column is not None
+    }
+    due = table.find(*DUE) if units else table.column(*DUE)
+    zeroed = replace(table, rows=[[cell or "0" for cell in cells] for cells in table.rows])
     dates = []
-    for row, cells in enumerate(table.rows):
+    for row, (cells, amounts) in enumerate(zip(table.rows, numbers(zeroed, list(units)), strict=True)):
+        hours = sum(amount * unit for amount, unit in zip(amounts, units.values(), strict=True))
         try:
-            dates.append(read_time(cells[column], usual.tzinfo))
+            if due is not None and cells[due]:
+                dates.append(read_time(cells[due], usual.tzinfo))
+            elif not any(cells[column] for column in units):
+                raise ValueError("the extension is missing. Give a date, or a number of days or hours.")
+            elif 0 <= hours <= MAX_HOURS:
+                dates.append(usual + timedelta(hours=hours))
+            else:
+                raise ValueError(f"{hours / 24:g} days is not a possible extension.")
         except ValueError as error:
             raise UserError(f"{table.place(row)}: {error}") from None
     return dates

@@ -1,17 +1,18 @@
 """Opens what the instructor downloaded, and recognises which platform laid it out."""
 
+import io
 import os
 import zipfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from grader.classroom.exports import blackboard, canvas, gradescope, moodle, plain
-from grader.classroom.handin import Export, File, Handin, spelled
+from grader.classroom.handin import Export, File, Handin, is_zip, spelled
 from grader.errors import UserError
-from grader.submission.listing import LITTER_FOLDERS
+from grader.submission.listing import LITTER_FOLDERS, in_zip
 from grader.submission.upload import entries
 
 # Those that say in a file's name whose it is. Each has `claims(path)`, and `read(files, wanted)`, which may
@@ -48,6 +49,8 @@ def open_download(path: Path, wanted: Collection[str], out: Path, force_plain: b
                 name for name in sorted(_folders(path, prefix)) if not _is_ignored(f"{prefix}{name}/", ours)
             ]
             layout, export = PLAIN, plain.read(_inside(files, prefix), wanted, folders)
+            if not force_plain and len(export.handins) == 1:
+                _refuse_inner_download(export.handins[0], wanted, path)
         if not export.handins:
             raise UserError(
                 f"{path} holds no submissions. It should be a download from Gradescope, Canvas, Moodle or "
@@ -56,6 +59,25 @@ def open_download(path: Path, wanted: Collection[str], out: Path, force_plain: b
         outside = [name for name, _ in files if not name.startswith(prefix)]
         yield Download(
             layout, export.handins, sorted([*outside, *(spelled(each) for _, each in export.strays)])
+        )
+
+
+def _refuse_inner_download(only: Handin, wanted: Collection[str], source: Path) -> None:
+    """A class's zip inside a folder or another zip must not pass for the work of one student."""
+    zips = [entry for _, entry in only.files if is_zip(entry)]
+    names = []
+    if len(zips) == 1:
+        with suppress(OSError):
+            names = [each.name.rpartition("/")[2] for each in in_zip(io.BytesIO(zips[0].read()))]
+    owned = [
+        name
+        for name in names
+        if plain.is_lab_file(name, wanted) or any(each.claims(name) for each in PLATFORMS.values())
+    ]
+    if len(owned) > 2:
+        raise UserError(
+            f"{source} holds only {spelled(zips[0])}, which looks like a whole class. "
+            "Give that zip itself, or add --plain if it is one student's work."
         )
 
 

@@ -92,7 +92,9 @@ def _worksheet(table: Table, identifier: int, title: str) -> Gradebook:
     students = {i: replace(student, id=ids[i]) for i, student in listed.items() if i in ids}
     status = table.find("status")
     late = frozenset(i for i in ids if status is not None and "late" in table.rows[i][status].split())
-    return Gradebook(table, students, column, columns[maximum][0] if maximum else "", late)
+    scale = table.find("scale")
+    worth = scale if scale and columns[scale][0] else maximum
+    return Gradebook(table, students, column, columns[worth][0] if worth else "", late)
 
 
 def _titled(table: Table, titles: Mapping[int, str]) -> Table:

@@ -27,6 +27,8 @@ class Handin(Struct, frozen=True):
     marked_late: bool = False
     # Why these files are not the ones to grade.
     doubt: str = ""
+    # What the platform calls the time zone of `submitted`, if that could mean several.
+    zone: str = ""
 
 
 class Export(Struct, frozen=True):
@@ -44,14 +46,14 @@ def spelled(entry: Entry) -> str:
 def read_files(files: Sequence[File]) -> Upload:
     """Read one hand-in. Raises GraderError if the download cannot be read, which is no student's fault."""
     entries = [Entry(name, entry.size, partial(_read, entry), entry.is_link) for name, entry in files]
-    if len(entries) == 1 and _is_zip(entries[0]):
+    if len(entries) == 1 and is_zip(entries[0]):
         # As `grader grade` does, so that feedback names the same paths. `gather` explains a bad zip.
         with suppress(OSError):
             entries = in_zip(io.BytesIO(entries[0].read()))
     return gather(entries)
 
 
-def _is_zip(entry: Entry) -> bool:
+def is_zip(entry: Entry) -> bool:
     return entry.name.lower().endswith(".zip") and not entry.is_link and entry.size <= MAX_BYTES["zip"][0]
 
 

@@ -1,7 +1,7 @@
 """The class list: read from a roster or a gradebook, and matched with those who handed in."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,8 +14,9 @@ from grader.tables import MAX_BYTES, Table, fold, read_table
 
 # Titles of columns, as the platforms and registrars write them.
 IDS = (
-    *("id", "sid", "student id", "student number", "student no", "id number", "identifier", "user id"),
-    *("username", "login", "netid", "sis user id", "sis login id", "student repository name"),
+    *("id", "canvas user id", "sid", "student id", "student number", "student no", "id number", "identifier"),
+    *("user id", "username", "login", "login id", "netid", "sis user id", "sis login id"),
+    "student repository name",
 )
 EMAILS = ("email", "email address", "student email", "mail")
 NAMES = ("name", "full name", "student name", "student")
@@ -77,7 +78,6 @@ def enrol(
     seats: list[Seat], listed: dict[int, Student], *, gradebook: bool
 ) -> tuple[list[Seat], list[Student]]:
     """The class with what a list adds to it, and those who handed in but are not on the list."""
-    seats = _with_members(seats, list(listed.values()))
     rows = list(listed)
     pairs, column = pair([seat.student for seat in seats], list(listed.values()))
 
@@ -98,20 +98,18 @@ def enrol(
     return known + absent, strangers
 
 
-def _with_members(seats: list[Seat], listed: list[Student]) -> list[Seat]:
+def with_members(seats: list[Seat], listed: Iterable[Student]) -> list[Seat]:
     """Canvas and Moodle name a group's hand-in after the group. Its members take its place."""
     groups = defaultdict(list)
     for student in listed:
-        if student.group:
+        # Folders named 1, 2, 3 are more likely people than groups.
+        if student.group and not student.group.isdigit():
             groups[name_key(student.group)].append(student)
-    teams = [groups.get(name_key(seat.student.name or seat.student.id)) for seat in seats]
-    # Folders named 1, 2, 3 are more likely people than groups.
+    names = [name_key(seat.student.name or seat.student.id) for seat in seats]
+    # Where members handed in separately, each keeps their own.
+    teams = {name: groups[name] for name, count in Counter(names).items() if count == 1}
     return [
-        member
-        for seat, team in zip(seats, teams, strict=True)
-        for member in (
-            [replace(seat, student=each) for each in team]
-            if team and seat.handin is not None and not team[0].group.isdigit()
-            else [seat]
-        )
+        replace(seat, student=member)
+        for seat, name in zip(seats, names, strict=True)
+        for member in teams.get(name) or [seat.student]
     ]

@@ -32,6 +32,10 @@ def caseless(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def _unaccented(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+
+
 def _unpadded(identifier: str) -> str:
     """A spreadsheet drops the leading zeros of a number."""
     return identifier.lstrip("0") if identifier.isdigit() else caseless(identifier)
@@ -97,18 +101,39 @@ def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[i
     for ours, mine in enumerate(_columns(students)):
         for theirs, other in enumerate(_columns(listed)):
             joined = _join(mine, other)
-            worth = sum(1 if by_name.get(i, j) == j else -1 for i, j in joined.items())
+            # That a name and a number agree is no chance, and outweighs any number of names alone.
+            worth = sum(
+                1 if i not in by_name else len(students) * (1 if by_name[i] == j else -1)
+                for i, j in joined.items()
+            )
             if worth > best or (worth == best and pairs is by_name):
-                pairs, column, best = joined, 0 if ours else theirs, worth
+                joined = {i: j for i, j in joined.items() if not _is_mistyped(students[i], listed[j])}
+                unnumbered = {i: j for i, j in by_name.items() if not _conflict(mine[i], other[j])}
+                pairs, column, best = _overruled(unnumbered, joined), 0 if ours else theirs, worth
 
     # An email means the same everywhere, so it overrules a mistyped id.
     by_email = _join([each.email for each in students], [each.email for each in listed])
-    taken = set(by_email.values())
-    pairs = {i: j for i, j in pairs.items() if j not in taken} | by_email
+    pairs = _overruled(pairs, by_email)
     # Hand-made folders are named in all sorts of ways.
-    taken = set(pairs.values())
     rest = ((i, directory.find(each.id)) for i, each in enumerate(students) if not (each.name or i in pairs))
-    return pairs | {i: j for i, j in _one_to_one(rest).items() if j not in taken}, column
+    return _overruled(_one_to_one(rest), pairs), column
+
+
+def _overruled(pairs: dict[int, int], surer: dict[int, int]) -> dict[int, int]:
+    taken = set(surer.values())
+    return {i: j for i, j in pairs.items() if j not in taken} | surer
+
+
+def _conflict(mine: str, theirs: str) -> bool:
+    """Whether two identifiers are of one kind, and so two people's."""
+    kinds = {(each.isdigit(), "@" in each) for each in (mine, theirs)}
+    return bool(mine and theirs) and len(kinds) == 1 and _unpadded(mine) != _unpadded(theirs)
+
+
+def _is_mistyped(student: Student, other: Student) -> bool:
+    """Only Gradescope gives emails, and there students type their own ids. Another's shows by the name."""
+    words = [set(_words(_unaccented(each.name))) for each in (student, other)]
+    return bool(student.email and student.name and other.name) and words[0].isdisjoint(words[1])
 
 
 def _columns(students: Sequence[Student]) -> list[tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from classroom.made import (
     LOOP,
     ODD,
@@ -161,3 +162,39 @@ def test_a_student_cannot_read_a_classmate_or_the_output(batch, tmp_path):
     assert [row["score"] for row in grades(tmp_path / "out").values()] == ["10", "0", "0"]
     batch("--trusted")
     assert [row["score"] for row in grades(tmp_path / "out").values()] == ["10", "6", "6"]
+
+
+CANVAS_BOOK = "Student,ID,Section,Lab 1 (55)\nAnn A,101,S,\nBo B,102,S,\n"
+CANVAS_GROUPS = "name,canvas_user_id,user_id,group_name\nAnn A,101,7,Team 1\nBo B,102,8,Team 1\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "second"),
+    [
+        ({"team1_101_900_linreg.py": RIGHT}, "10"),
+        ({"team1_101_900_linreg.py": RIGHT, "team1_102_901_linreg.py": SLIP}, "8"),
+    ],
+)
+@pytest.mark.parametrize("more", [[], ["--gradebook", "book.csv"]])
+def test_each_member_of_a_canvas_group_gets_one_row(batch, tmp_path, files, second, more):
+    lay_out(tmp_path / "class", files)
+    lay_out(tmp_path, {"book.csv": CANVAS_BOOK, "groups.csv": CANVAS_GROUPS})
+    assert "Students: 2 graded." in batch("--roster", "groups.csv", *more)
+    assert scores(tmp_path / "out") == {"101": ("10", "graded"), "102": (second, "graded")}
+
+
+def test_a_folder_beside_a_zip_of_its_name_is_graded_only_if_they_agree(batch, tmp_path):
+    lay_out(tmp_path / "class", {"ann/linreg.py": RIGHT, "bo/linreg.py": SLIP})
+    for name in ("ann", "bo"):
+        lay_out(tmp_path / f"class/{name}.zip", {"linreg.py": RIGHT})
+    batch()
+    assert scores(tmp_path / "out") == {"ann": ("10", "graded"), "bo": ("", "ambiguous")}
+
+
+def test_a_time_zone_that_could_be_several_is_reported(batch, tmp_path):
+    stem = "class/Lab_ann_attempt_2026-02-03-23-50-00"
+    receipt = "Name: Ann (ann)\nDate Submitted: Tuesday, February 3, 2026 11:50:00 PM CST\n"
+    lay_out(tmp_path, {f"{stem}_linreg.py": RIGHT, f"{stem}.txt": receipt, "rubric.yaml": RUBRIC + POLICY})
+    assert "times in CST, which does not name one time zone" in batch()
+    lay_out(tmp_path, {"rubric.yaml": RUBRIC + POLICY.replace("New_York", "Chicago")})
+    assert "time zone" not in batch()

@@ -100,14 +100,17 @@ def test_canvas(opened):
             "kimalex_LATE_12_902_2_b_linreg.py": "other",
             "müller_zoë_13_903_part-1.py": "1",
             "müller_zoë_13_904_part-2.py": "2",
+            "kimalex_11_1002_rows-1.csv": "r",
             "ngbo_14_text.html": "t",
+            "team_1_4827_9060_linreg.py": "g",
             "LATE_anon_aB3xZ_905_linreg.py": "a",
             "notes.py": "",
         }
     )
     assert (download.layout, strays(download)) == ("Canvas", ["notes.py"])
     assert texts == {
-        "11": {"linreg.py": "new", "helpers.py": "h"},
+        "11": {"linreg.py": "new", "helpers.py": "h", "rows.csv": "r", "rows-1.csv": "r"},
+        "4827": {"linreg.py": "g"},
         "12": {"2_b_linreg.py": "other"},
         "13": {"part-1.py": "1", "part-2.py": "2"},
         "14": {"text.html": "t"},
@@ -184,12 +187,19 @@ def test_a_class_of_one(opened):
     assert opened({"ann/linreg.py": "a", "ann/helpers.py": "h"})[2].keys() == {"ann"}
 
 
-def test_names_that_only_look_like_canvas(opened):
-    assert len(opened({"kim_2026_01_lab.py": "", "ng_2026_01_lab.py": ""})[2]) == 2
+@pytest.mark.parametrize("pattern", ["{}_2026_01_lab.py", "lab_1_55_{}.py", "hw_2026_{}_lab.py"])
+def test_names_that_only_look_like_canvas(opened, pattern):
+    assert len(opened({pattern.format(each): "" for each in (12, 13)})[2]) == 2
 
 
 def test_plain_can_be_insisted_on(opened):
-    assert len(opened({"lab_1_55_kim.py": "", "lab_1_56_ng.py": ""}, plain=True)[2]) == 2
+    assert len(opened({"lab_100_55_kim.py": "", "lab_100_56_ng.py": ""}, plain=True)[2]) == 2
+
+
+def test_a_download_inside_another_is_not_one_student(opened, tmp_path):
+    inner = lay_out(tmp_path / "inner.zip", {f"kim_{n}00_9{n}00_linreg.py": "" for n in (1, 2, 3)})
+    with pytest.raises(UserError, match=r"submissions\.zip, which looks like a whole class"):
+        opened({"submissions.zip": inner.read_bytes()})
 
 
 def test_a_download_without_submissions_is_refused(tmp_path):

@@ -88,6 +88,7 @@ def test_a_column_or_a_scale_is_never_guessed(saved):
         "Extensions\n\nEmail;New due date\nZ@x.edu;Feb 5, 2026 11:59 PM\n",
         "name,due\nNg Zoë,2026-02-06T04:59Z\nZoë Ng,2026-02-04\n",
         "id,days\n7,2\n",
+        "id,due,days\n7,,2\n7,2026-02-05 23:59,\n",
         "id,days,hours\n7,1,24\n",
         "id,name,hours\n,Zoë Ng,48\n",
     ],
@@ -102,6 +103,7 @@ def test_extensions(saved, text):
         ("student,due\n007,02/05/2026\n", "line 2: '02/05/2026' could be"),
         ("student,due\n99,2026-02-05\n", "line 2: no student has"),
         ("student,due\n,2026-02-05\n", "line 2: the student is missing"),
+        ("student,due,days\n8,,\n", "line 2: the extension is missing"),
         ("student,days\n8,1e30\n", "not a possible extension"),
         ("student,when\n8,2026-02-05\n", "no column is called 'due'"),
     ],
@@ -109,6 +111,19 @@ def test_extensions(saved, text):
 def test_unclear_extensions_are_refused(saved, text, message):
     with pytest.raises(UserError, match=message):
         read_extensions(saved(text), CLASS, LATE, whole_class=True)
+
+
+def test_an_extension_never_makes_work_late(saved):
+    dates, [notice] = read_extensions(saved("student,due\n8,2025-02-10\n"), CLASS, LATE, whole_class=True)
+    assert not dates and "line 2: 10 February 2025, 23:59 is before the due date" in notice
+
+
+def test_points_are_not_written_on_a_scale_of_words(saved):
+    book = read_gradebook(
+        saved('Identifier,Full name,Grade,Scale\nParticipant 1,Ann,,"Fail\nPass"\n'), "", ""
+    )
+    with pytest.raises(UserError, match="not a number of points"):
+        scale_factor(book, 100, None)
 
 
 def test_a_roster_may_repeat_a_student_but_not_contradict_itself(saved):

@@ -38,6 +38,17 @@ def test_a_namesake_who_is_not_on_the_list_does_not_get_the_row():
     assert pair([Student("7", "müllerzoë"), Student("55", "kimalex")], CLASS[:2])[0] == {0: 0}
 
 
+def test_a_name_counts_only_where_no_id_says_otherwise():
+    book = [Student("1", "Ng, Zoë", aliases=("012",)), Student("2", "Kim, Al", aliases=("013",))]
+    book.append(Student("3", "Lee, Bo", aliases=("014",)))
+    came = [Student("012", "Zoë Ng", "z@x"), Student("099", "Al Kim", "a@x"), Student("b@x", "Bo Lee", "b@x")]
+    assert pair(came, book)[0] == {0: 0, 2: 2}
+
+
+def test_a_typed_id_that_is_somebody_elses_does_not_get_their_row():
+    assert pair([Student("8", "Zoey Ng", "ng@x"), Student("007", "Z. Muller", "m@x")], CLASS)[0] == {1: 0}
+
+
 def test_an_email_overrules_a_mistyped_id():
     assert pair([Student("8", "Z", "zoe@x.edu"), Student("9", "A")], CLASS)[0] == {0: 0, 1: 2}
 

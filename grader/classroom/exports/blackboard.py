@@ -54,7 +54,8 @@ def read(files: list[File], wanted: Collection[str]) -> Export:
         doubt = (
             "" if sent or len(each) == 1 else "The latest attempt has no file, and there is an earlier one."
         )
-        handins.append(Handin((student,), sent, _zoned(time, receipts[owner]), doubt=doubt))
+        submitted, zone = _zoned(time, receipts[owner])
+        handins.append(Handin((student,), sent, submitted, doubt=doubt, zone=zone))
     return Export(handins, strays)
 
 
@@ -72,9 +73,10 @@ def _receipt(attempt: list[File]) -> str:
     return ""
 
 
-def _zoned(time: datetime, receipt: str) -> datetime:
-    """The time in the zone that the receipt names, if that is one zone for certain."""
-    if zone := RECEIPT_ZONE.search(receipt):
-        with suppress(ValueError):
-            return read_time(f"{time} {zone[1]}")
-    return time
+def _zoned(time: datetime, receipt: str) -> tuple[datetime, str]:
+    """The time in the zone that the receipt names. If that is not one zone for certain, its name too."""
+    zone = RECEIPT_ZONE.search(receipt)
+    try:
+        return read_time(f"{time} {zone[1]}") if zone else time, ""
+    except ValueError:
+        return time, zone[1] if zone else ""

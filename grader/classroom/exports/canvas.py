@@ -4,13 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
+from grader.classroom.exports.plain import is_work
 from grader.classroom.handin import Export, File, Handin
 from grader.classroom.students import Student
 from grader.submission.names import is_named
 
 NAME = re.compile(
     r"(?:(?P<late_anonymous>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})"
-    r"|(?P<name>[^/]*?)_(?P<late>LATE_|late_)?(?P<user>\d+))"
+    # A small number before the two ids ends a group's name.
+    r"|(?P<name>[^/]*?(?:_\d\d?(?=_\d{3,}_(?:\d{3,}_|(?:text|link)\.html)))?)"
+    r"_(?P<late>LATE_|late_)?(?P<user>\d+))"
     r"_(?:(?P<file>\d+)_(?P<path>.+)|(?P<entry>(?:text|link)\.html))",
     re.DOTALL,
 )
@@ -32,8 +35,7 @@ def read(files: list[File], wanted: Collection[str]) -> Export | None:
             )
         else:
             strays.append((path, entry))
-    # Files such as kim_2027_01_lab.py only look the part: they would make one user of many people.
-    if len({found["name"] for each in users.values() for found, _ in each}) >= 2 * len(users):
+    if _only_looks_the_part([found for each in users.values() for found, _ in each], list(users)):
         return None
     handins = []
     for user, each in users.items():
@@ -45,8 +47,16 @@ def read(files: list[File], wanted: Collection[str]) -> Export | None:
     return Export(handins, strays)
 
 
+def _only_looks_the_part(names: list[re.Match[str]], users: list[str]) -> bool:
+    """Files such as kim_2027_01_lab.py or lab_1_0012345_linreg.py would make one user of many people."""
+    if len({found["name"] for found in names}) >= 2 * len(users):
+        return True
+    repeats = len({found["path"] for found in names}) < len(names)
+    return len(users) == 1 < len(names) and (repeats or len(users[0]) < 3)
+
+
 def _latest(files: list[File], wanted: Collection[str]) -> list[File]:
-    """Of the versions of each file, given oldest first, the newest; a module gets its own name back."""
+    """Of the versions of each file, given oldest first, the newest; a module or data gets its name back."""
     versions: defaultdict[str, list[File]] = defaultdict(list)
     for path, entry in files:
         versions[path if path in wanted or "/" in path else NUMBERED.sub("", path)].append((path, entry))
@@ -55,7 +65,9 @@ def _latest(files: list[File], wanted: Collection[str]) -> list[File]:
         paths = dict(each)
         if len(paths) == 1 or name in paths or any(is_named(name, file) for file in wanted):
             path, entry = each[-1]
-            kept.append((name if name.endswith(".py") else path, entry))
+            # Code may open a data file by either name.
+            names = [name] if name.endswith(".py") else [path] if is_work(path) else sorted({name, path})
+            kept += [(each, entry) for each in names]
         else:  # The student's own numbers, as in part-1.py and part-2.py.
             kept += paths.items()
     return kept

@@ -15,19 +15,25 @@ def is_lab_file(path: str, wanted: Collection[str]) -> bool:
     return is_code(path) and any(is_named(path, name) for name in wanted)
 
 
+def _owner(path: str) -> str:
+    return stem(path) if is_code(path) else path[:-4]
+
+
 def read(files: list[File], wanted: Collection[str], folders: Iterable[str] = ()) -> Export:
     """`folders` names students' folders that may hold no file at all."""
     owned: dict[str, list[File]] = {folder: [] for folder in folders if not folder.startswith(".")}
     loose = []
+    beside = {_owner(path) for path, _ in files if "/" not in path and is_work(path)}
     for path, entry in files:
         folder, _, inside = path.partition("/")
         if path.startswith("."):
             loose.append((path, entry))
         elif inside:
-            owned.setdefault(folder, []).append((inside, entry))
+            # With a zip or a file of the same name, neither comes first.
+            owned.setdefault(folder, []).append((path if folder in beside else inside, entry))
         # The lab's own file name, as on the starter, says nothing of whose it is.
         elif is_work(path) and not is_lab_file(path, wanted):
-            owned.setdefault(stem(path) if is_code(path) else path[:-4], []).append((path, entry))
+            owned.setdefault(_owner(path), []).append((path, entry))
         else:
             loose.append((path, entry))
     strays: list[File] = []

@@ -67,7 +67,7 @@ checks:
     title: "mean_squared_error_gd: other data"
     task: gd
     data: faint
-    with: {start: [0.002, 0, 0, -0.001], alpha: 0.3, iterations: 20}
+    with: {start: [0.002, 0, 0, -0.001], alpha: [0.3, 8], iterations: 20}   # the second step size diverges
     points: 8
     visibility: after_published
   sgd_hidden:

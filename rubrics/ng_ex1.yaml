@@ -59,12 +59,12 @@ checks:
   normalize:
     title: featureNormalize
     task: normalize
-    data: [flats, plane]
+    data: [flats, wide]
     points: 10
   cost_multi:
     title: computeCostMulti
     task: cost_multi
-    data: plane
+    data: [plane, wide]
     points: 7
   descent_multi:
     title: "gradientDescentMulti: the first steps"

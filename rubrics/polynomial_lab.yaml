@@ -64,6 +64,13 @@ tasks:
       - model.fit(X_test, y_test)
       - model.fit(X, y)
       - weights = model.coef_
+  sgd_again:
+    method: sgd
+    call:
+      - model = PolynomialRegression(m=degree)
+      - model.fit_SGD(X_test, y_test, alpha, eps=epsilon, tmax=iterations)
+      - model.fit_SGD(X, y, alpha, eps=epsilon, tmax=iterations)
+      - weights = model.coef_
 
 checks:
   features:
@@ -125,7 +132,13 @@ checks:
     task: refit
     data: curve
     with: {degree: 2}
-    points: 3
+    points: 2
+  sgd_again:
+    title: "fit_SGD: a second fit starts from zero too"
+    task: sgd_again
+    data: few
+    with: {degree: 2, alpha: 0.1, epsilon: 1e-10, iterations: 2}
+    points: 1
 
   degree_zero:
     title: "fit: degree 0"

@@ -15,6 +15,11 @@ data:
   sparse: {generate: sparse, rows: 20, features: 5, seed: 44}
   curve: {generate: curve, rows: 15, noise: 0.3, test_rows: 20, seed: 45}
   other: {generate: curve, rows: 20, noise: 0.4, test_rows: 20, seed: 46}
+  noisy:   # a line with noise, which a high degree or a small penalty overfits
+    X: [-1, -0.8, -0.5, -0.3, 0, 0.2, 0.5, 0.7, 1]
+    y: [-1.1, 0.4, -0.9, 0.1, 1.6, 0.7, 1.3, 3.3, 2.4]
+    X_test: [-0.9, -0.6, -0.1, 0.3, 0.6, 0.85]
+    y_test: [-0.8, -0.1, 0.7, 1.7, 2.1, 2.6]
 
 tasks:
   sgd:
@@ -92,20 +97,20 @@ checks:
   by_degree:
     title: "choose_degree: under- and overfitting"
     task: by_degree
-    data: curve
+    data: [curve, noisy]
     with: {degrees: [1, 2, 3, 6]}
     points: 10
   by_lambda:
     title: "choose_lambda: error by penalty"
     task: by_lambda
-    data: curve
+    data: [curve, noisy]
     with: {degree: 6, lams: [0.001, 0.1, 10]}
     points: 8
   folds:
-    title: "cross_validate: three folds"
+    title: "cross_validate: three folds and five"
     task: folds
     data: curve
-    with: {degree: 3, lams: [0.01, 1], folds: 3}
+    with: {degree: 3, lams: [0.01, 1], folds: [3, 5]}
     points: 6
 
   sgd_hidden:

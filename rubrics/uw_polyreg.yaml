@@ -39,6 +39,13 @@ tasks:
       - model = PolynomialRegression(degree=degree, reg_lambda=lam)
       - model.fit(X, y)
       - predictions = model.predict(X_test)
+  refit:
+    method: ridge
+    call:
+      - model = PolynomialRegression(degree=degree, reg_lambda=lam)
+      - model.fit(X_test, y_test)
+      - model.fit(X, y)
+      - weights = model.weight
   error:
     method: evaluate
     call: cost = mean_squared_error(y_hat, y)
@@ -64,7 +71,13 @@ checks:
     task: predict
     data: curve
     with: {degree: 3, lam: [0.01, 2]}
-    points: 18
+    points: 16
+  refit:
+    title: "fit: a second fit forgets the first"
+    task: refit
+    data: curve
+    with: {degree: 2, lam: 0.5}
+    points: 2
   error:
     title: mean_squared_error
     task: error

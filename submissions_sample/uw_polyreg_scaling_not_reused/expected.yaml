@@ -1,6 +1,6 @@
 rubric: uw_polyreg
 about: predict standardises new rows by their own mean and deviation.
-score: 48
+score: 50
 mistakes: [scaling_not_reused]
 verdicts:
   predict: wrong

@@ -18,6 +18,7 @@ from grader.rubric.model import Task
 from grader.sandbox.supervisor import Sandbox
 from grader.submission.upload import Upload
 from reference.fitting import DESCENTS, matrix
+from reference.methods import SERIES
 from reference.recipe import Recipe
 
 _CLOSED_FORMS = ("least_squares", "ridge", "holdout", "cross_validation", "learning_curve")
@@ -95,6 +96,12 @@ def audit(lab: Lab, sandbox: Sandbox, own: Upload | None = None) -> Audit:
         if forms.is_choice(task) and _is_constant(lab, task)
     )
 
+    found.findings.extend(
+        f"{rubric.path}: choosing by the training error passes {task.id!r}. Add a choice that overfits."
+        for task in rubric.tasks.values()
+        if task.method in SERIES and "best" in task.script.outputs and _never_overfits(lab, task)
+    )
+
     blank = _graded(lab, Upload(starter(rubric)), sandbox)
     found.wrong.append(Trial("not_implemented", blank.score, _lost_at(blank)))
     if earned := [each.id for each in blank.checks if each.score]:
@@ -107,6 +114,15 @@ def audit(lab: Lab, sandbox: Sandbox, own: Upload | None = None) -> Audit:
 
 def _is_constant(lab: Lab, task: Task) -> bool:
     return len({str(expected.plain(case, Recipe(task.readings[0])).values) for case in lab.cases(task)}) == 1
+
+
+def _never_overfits(lab: Lab, task: Task) -> bool:
+    right = Recipe(task.readings[0])
+    by_test, by_training = (
+        [float(expected.plain(case, recipe).values["best"]) for case in lab.cases(task)]
+        for recipe in (right, right._replace(scored_on_training=True))
+    )
+    return bool(by_test) and by_test == by_training
 
 
 def _graded(lab: Lab, upload: Upload, sandbox: Sandbox) -> Report:

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .conventions import Array
-from .model import Problem, Rows, cost, cost_penalty, gradient, squared_error
+from .model import ALL_ROWS, Problem, Rows, cost, cost_penalty, gradient, squared_error
 
 Indices = NDArray[np.intp]
-Update = Callable[[Problem, Array, float, Rows], Array]
+# A step size is one number, or one for each weight or each run.
+Step = float | Array
+Update = Callable[[Problem, Array, Step, Rows], Array]
 
 _DECAY = {"constant": 0, "inverse": 1, "inverse_sqrt": 0.5}
 
@@ -24,6 +26,7 @@ class Run(NamedTuple):
     problem: Problem
     path: Array
     iterations: int
+    last_rows: Rows = ALL_ROWS
 
     @property
     def weights(self) -> Array:
@@ -35,14 +38,14 @@ class Run(NamedTuple):
         return cost(self.problem, self.path)
 
 
-def step_down(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
+def step_down(problem: Problem, w: Array, alpha: Step, rows: Rows) -> Array:
     """w ← w − α∇J. For one row and the lecture's conventions, w ← w − α[(w·xᵢ − yᵢ)xᵢ + λw]."""
     return w - alpha * gradient(problem, w, rows)
 
 
 def descend(
     problem: Problem,
-    alpha: float,
+    alpha: Step,
     iterations: int,
     *,
     batch_size: int | None = None,
@@ -62,21 +65,27 @@ def descend(
     if visits is None:
         visits = row_visits(problem, size)
     path, done = [w], 0
+    last_rows: Rows = ALL_ROWS
     for rows in itertools.islice(visits, iterations):
         if not done:
             w = path[0] = w + np.zeros((*rows.shape[:-1], 1))
         before, done = w, done + 1
         step = alpha / done ** _DECAY[conventions.step]
         for first in range(0, rows.shape[-1], size):
-            w = update(problem, w, step, rows[..., first : first + size])
+            last_rows = rows[..., first : first + size]
+            w = update(problem, w, step, last_rows)
             if conventions.history_per == "update":
                 path.append(w)
         if conventions.history_per == "iteration":
             path.append(w)
-        # Phrased so that a run which has overflowed to NaN stops too.
-        if epsilon and not stopping_measure(problem, before, w) >= epsilon:
-            break
-    return Run(problem, np.array(path), done)
+        if epsilon:
+            # Phrased so that a run which has overflowed to NaN stops too.
+            goes_on = stopping_measure(problem, before, w) >= epsilon
+            if not goes_on.any():
+                break
+            # Of runs side by side, those that have stopped stand still.
+            alpha = np.where(goes_on[:, None], alpha, 0) if goes_on.ndim else alpha
+    return Run(problem, np.array(path), done, last_rows)
 
 
 def stopping_measure(problem: Problem, before: Array, after: Array) -> Array:

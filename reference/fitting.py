@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .conventions import Array, Conventions, multiplier
-from .descent import Indices, Run, descend, every_visit, row_visits
+from .descent import Indices, Run, Step, descend, every_visit, row_visits
 from .features import polynomial, scaling
 from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
 from .optimum import lasso, ridge
@@ -59,9 +59,14 @@ def joined(values: Inputs, weights: str, bias: str) -> Array:
     return np.append(values.get(bias, []), values[weights])
 
 
-def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> float:
+def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> Step:
     """What the recipe multiplies the lab's gradient by."""
-    factor = recipe.step_sign * recipe.step_factor.of(problem.A) * recipe.data_factor.of(problem.A)
+    A = problem.A
+    factor: Step = recipe.step_sign * recipe.step_factor.of(A) * recipe.data_factor.of(A)
+    if recipe.intercept_factor != recipe.slope_factor:
+        by_weight = np.full(A.shape[1], recipe.slope_factor.of(A))
+        by_weight[recipe.conventions.intercept_index or 0] = recipe.intercept_factor.of(A)
+        factor = factor * by_weight
     n = len(problem.y)
     if batch_size < n or recipe.rows == "all":
         return factor
@@ -170,8 +175,6 @@ def is_random(method: str, inputs: Inputs, recipe: Recipe) -> bool:
 
 def possible_visits(method: str, inputs: Inputs, recipe: Recipe, limit: int) -> list[Indices] | None:
     """Every order that a random descent can take. None if they cannot be listed within `limit`."""
-    if inputs.get("epsilon"):
-        return None
     problem, size = pose(inputs, recipe), _batch_size(method, inputs, recipe)
     visits = every_visit(
         problem, size, _iterations(inputs, recipe), int(limit**0.5) if recipe.unpaired else limit

@@ -1,12 +1,13 @@
 """The methods that a task can name: which inputs each takes, and the quantities that it yields."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .conventions import Array, multiplier
-from .descent import Indices, descent_is_cheaper, safe_step
+from .descent import Indices, Run, descent_is_cheaper, safe_step
 from .features import scaling
 from .fitting import Inputs, Model, fit, matrix, pose, step_factor
 from .model import Problem, cost_penalty, gradient, norm, predict, residuals
@@ -89,8 +90,34 @@ def measure(model: Model, inputs: Inputs, wanted: Sequence[str], recipe: Recipe)
     for name in wanted:
         rows, _, quantity = name.rpartition(":")
         problem = pose(inputs, recipe, test=True) if rows else model.problem
+        if quantity in ("cost", "history"):
+            problem = _as_reported(problem, inputs, recipe)
+        if name == "cost" and recipe.cost_of_step and model.run:
+            problem = _of_last_step(problem, model.run)
         found[name] = _quantity(quantity, problem, model, recipe)
     return found
+
+
+def _as_reported(problem: Problem, inputs: Inputs, recipe: Recipe) -> Problem:
+    """The problem with the penalty that a reported cost has, which need not be the fit's."""
+    A, conventions = problem.A, problem.conventions
+    if not conventions.cost_penalty:
+        return problem
+    lam = (
+        recipe.cost_lam.of(A) * inputs.get("lam", 0)
+        if recipe.cost_lam
+        else problem.lam * recipe.data_factor.of(A)
+    )
+    if recipe.cost_penalizes_intercept is not None:
+        conventions = replace(conventions, penalize_intercept=recipe.cost_penalizes_intercept)
+    return Problem(A, problem.y, conventions, lam)
+
+
+def _of_last_step(problem: Problem, run: Run) -> Problem:
+    A, y = run.problem.A[run.last_rows], run.problem.y[run.last_rows]
+    if y.ndim > 1:
+        raise ValueError("runs side by side end on different rows")
+    return replace(problem, A=A, y=y)
 
 
 def _quantity(name: str, problem: Problem, model: Model, recipe: Recipe) -> Any:
@@ -156,13 +183,19 @@ def _selection(inputs: Inputs, recipe: Recipe) -> Quantities:
                 "X_test": X[fold],
                 "y_test": y[fold],
             }
-            for fold in np.array_split(np.arange(len(y)), int(inputs["folds"]))
+            for fold in _folds(len(y), int(inputs["folds"]), recipe)
         ]
     varied = "degree" if "degrees" in inputs else "lam"
     choices = inputs.get(varied + "s", [inputs.get("lam", 0)])[-inputs.get(LAST, 0) :]
     errors = [[_errors({**split, varied: choice}, recipe) for split in splits] for choice in choices]
     train, test = np.moveaxis(np.mean(errors, axis=1), 1, 0)
     return {"train_errors": train, "test_errors": test, "best": choices[int(np.argmin(test))]}
+
+
+def _folds(n: int, k: int, recipe: Recipe) -> list[Indices]:
+    i = np.arange(1, k)
+    ends = {"first": i * (n // k) + np.minimum(i, n % k), "last": i * (n // k), "spread": i * n // k}
+    return np.split(np.arange(n), ends[recipe.spare_rows])
 
 
 def _learning_curve(inputs: Inputs, recipe: Recipe) -> Quantities:

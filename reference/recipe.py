@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .conventions import LECTURE, Array, Conventions, multiplier
-from .descent import Update, step_down
+from .descent import Step, Update, step_down
 from .model import Problem, Rows, gradient, gradient_multiplier, penalty_gradient, residuals, squared_error
 from .optimum import ridge
 
@@ -32,6 +32,8 @@ class Factor(NamedTuple):
 
 
 ONE = Factor()
+# Which folds take the rows that are left over: one each of the first, all the last, or some all along.
+SpareRows = Literal["first", "last", "spread"]
 
 
 class Recipe(NamedTuple):
@@ -40,17 +42,25 @@ class Recipe(NamedTuple):
     # Other ways to be right.
     solver: Literal["svd", "inv", "pinv", "solve", "lstsq", "qr"] = "svd"
     loops: bool = False
+    spare_rows: SpareRows = "first"
 
     cost_factor: Factor = ONE
     loss: Literal["squares", "absolute", "signed", "negated", "squared_sum", "outer"] = "squares"
     total: Literal["sum", "each", "last"] = "sum"
     root: Literal["", "cost", "sum", "rmse", "missing"] = ""
     cost_lags: bool = False
+    cost_of_step: bool = False
+    # The penalty in a reported cost. None means as in the fit.
+    cost_lam: Factor | None = None
+    cost_penalizes_intercept: bool | None = None
     scored_on_training: bool = False
 
     step_factor: Factor = ONE
     # Scales the data's part of a step and leaves the penalty's.
     data_factor: Factor = ONE
+    # These scale the step of the intercept alone, and that of the other weights.
+    intercept_factor: Factor = ONE
+    slope_factor: Factor = ONE
     step_sign: int = 1
     extra_iterations: int = 0
     iterations: int | None = None
@@ -115,7 +125,7 @@ def update_rule(recipe: Recipe, start: Array) -> Update:
     groups = list(_weight_groups(recipe.sequential, recipe.conventions.intercept_index, len(start)))
     accumulated, visited = np.zeros_like(start), 0
 
-    def update(problem: Problem, w: Array, alpha: float, rows: Rows) -> Array:
+    def update(problem: Problem, w: Array, alpha: Step, rows: Rows) -> Array:
         nonlocal accumulated, visited
         if recipe.stale == "accumulated_in_pass":
             accumulated = accumulated * bool(visited % len(problem.y))

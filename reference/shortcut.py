@@ -5,17 +5,18 @@ Twice that map is w ← wM² + (cM + c), so each round doubles the path.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .conventions import Array
-from .descent import Indices, Run, Update, descend, stopping_measure
+from .descent import Indices, Run, Step, Update, descend, stopping_measure
 from .model import Problem
 
 
 def descend_by_doubling(
     problem: Problem,
-    alpha: float,
+    alpha: Step,
     iterations: int,
     *,
     batch_size: int,
@@ -27,13 +28,10 @@ def descend_by_doubling(
     """`descend`, where all `visits` are alike, the step is constant and the update is affine in w."""
     rows = next(iter(visits))
 
-    def once(problem: Problem, w: Array) -> Array:
-        return descend(
-            problem, alpha, 1, batch_size=batch_size, start=w, visits=[rows], update=update
-        ).weights
-
-    M = once(replace(problem, y=np.zeros_like(problem.y)), np.eye(len(start)))
-    c = once(problem, np.zeros_like(start))
+    once = partial(descend, alpha=alpha, iterations=1, batch_size=batch_size, visits=[rows], update=update)
+    from_zero = once(problem)
+    M = once(replace(problem, y=np.zeros_like(problem.y)), start=np.eye(len(start))).weights
+    c = from_zero.weights
     path = start[None]
     while (known := len(path)) <= iterations:
         path = np.concatenate([path, path[: iterations + 1 - known] @ M + c])
@@ -43,4 +41,4 @@ def descend_by_doubling(
             if not goes_on.all():
                 path = path[: known + goes_on.argmin() + 1]
                 break
-    return Run(problem, path, len(path) - 1)
+    return from_zero._replace(path=path, iterations=len(path) - 1)

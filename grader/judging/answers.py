@@ -28,7 +28,11 @@ def answer_of(script: Script, outcome: Outcome) -> Answer:
             answer[quantity] = Absent(whole, count)
             continue
         try:
-            answer[quantity] = simplified(_follow(whole, ref.path))
+            value = _follow(whole, ref.path)
+            # The start of a learning curve is not judged, and may be left unfilled.
+            if quantity.endswith("_errors") and isinstance(value, list):
+                value = [np.nan if each is None else each for each in value]
+            answer[quantity] = simplified(value)
         except (LookupError, TypeError):
             answer[quantity] = Absent(whole, count)
     return answer

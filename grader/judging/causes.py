@@ -40,7 +40,9 @@ class Detective:
         if mistake := self._evident(finding, case, outcome):
             finding.mistakes = (Departure(mistake, "", usual=False),)
             return
-        if finding.verdict == "raised" and self._follows_from_degree(finding):
+        if finding.verdict == "raised" and self._follows_from("degree_off_by_one", finding):
+            return
+        if task.method == "step_size" and self._follows_from("gradient_scale", finding):
             return
         overflowed = outcome and outcome.name in ("OverflowError", "FloatingPointError")
         never_stopped = finding.verdict == "time_limit" and {"epsilon", "iterations"} <= task.forms.keys()
@@ -61,8 +63,21 @@ class Detective:
                 finding.mistakes = (Departure(mistake, "", usual=False),)
             return
         best = min(found, key=lambda each: (not each.complete, len(each.departures)))
-        finding.mistakes, finding.explained, finding.rival = best
+        finding.explained, finding.rival = best.complete, best.rival
+        finding.mistakes = tuple(self._or_early_stop(each, task) for each in best.departures)
         self._known |= {each.key: each for each in best.departures}
+
+    def _or_early_stop(self, departure: Departure, task: Task) -> Departure:
+        """A run that ends at once is down to its stopping test, if it goes on when that cannot be met."""
+        if "epsilon" not in task.forms or dict(departure.changes).get("iterations") not in (1, 2):
+            return departure
+        probe = max(self.lab.probes(task), key=lambda each: each.inputs["iterations"])
+        answers = self.attempt.answers([probe.varied(epsilon=each) for each in (0.0, -np.inf)])
+        if len(answers) < 2 or agrees(answers[0][1], answers[1][1], [0] * len(answers[1][1])):
+            return departure
+        return departure._replace(
+            id="stopping_rule", detail="a stopping test that any fall in the cost meets"
+        )
 
     def _evident(self, finding: Finding, case: Case, outcome: Outcome | None) -> str:
         """A mistake that shows without a probe."""
@@ -89,22 +104,21 @@ class Detective:
                 return "intercept_missing"
         return exceptions.mistake_of(outcome)
 
-    def _follows_from_degree(self, finding: Finding) -> bool:
-        """Our weights do not fit a model that is known to be a degree off. Is it right on weights that do?"""
-        slips = tuple(each for each in self._known.values() if each.id == "degree_off_by_one")[:1]
-        cases = self.lab.plans[finding.check.id].cases
-        fitted = [fitted_to(case, slips) for case in cases]
-        if fitted == cases:
+    def _follows_from(self, mistake: str, finding: Finding) -> bool:
+        """Whether the work is right given a known slip: on weights of its degree, or for its gradient."""
+        slips = tuple(each for each in self._known.values() if each.id == mistake)[:1]
+        if not slips:
             return False
+        fitted = [fitted_to(case, slips) for case in self.lab.plans[finding.check.id].cases]
         answers = self.attempt.answers(fitted)
-        if matching.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(cases)):
+        if matching.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(fitted)):
             finding.mistakes, finding.explained, finding.answered = slips, True, answers
         return finding.explained
 
     def _by_elimination(self, finding: Finding, case: Case, probed: Evidence) -> str:
         wrong = finding.wrong
         if wrong is None or not isinstance(wrong.actual, np.ndarray):
-            return ""
+            return "row_order" if matching.is_unshuffled(finding.answered, finding.recipe) else ""
         if latitude.has_many_solutions(case, finding.recipe) and matching.explains(
             finding.recipe, probed, needed=2
         ):

@@ -41,6 +41,7 @@ FACTORS = {
     "cost_factor": ("cost_scale", "a cost that is {} times the lab's"),
     "step_factor": ("gradient_scale", "a gradient, and so a step, that is {} times the lab's"),
     "penalty_factor": ("penalty_scale", "a λ that is {} times the lab's"),
+    "cost_lam": ("penalty_scale", "a λ that is {} times the lab's"),
     "data_factor": ("gradient_scale", "a gradient whose data term is {} times the lab's"),
     "stop_factor": ("stopping_rule", "a stopping test on a quantity that is {} times the lab's"),
 }
@@ -58,22 +59,37 @@ class Departure(NamedTuple):
     rank: int = 0
     # It is only tried in explanations of at most this many departures.
     company: int = 3
+    # The detail of the form that the same code takes in a simpler task.
+    same_as: str = ""
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.id, self.detail
+        return self.id, self.same_as or self.detail
 
 
 def form(
-    id: str, detail: str, *, usual: bool = True, rank: int = 0, company: int = 3, **changes: Any
+    id: str,
+    detail: str,
+    *,
+    usual: bool = True,
+    rank: int = 0,
+    company: int = 3,
+    same_as: str = "",
+    **changes: Any,
 ) -> Departure:
     """A departure whose further keywords are fields of `Recipe` or of `Conventions`."""
-    return Departure(id, detail, tuple(changes.items()), usual, rank, company)
+    return Departure(id, detail, tuple(changes.items()), usual, rank, company, same_as)
+
+
+def step_times(name: str) -> str:
+    return FACTORS["step_factor"][1].format(name)
 
 
 def scaled(field: str, name: str, factor: Factor, usual: bool = False, company: int = 1) -> Departure:
     id, detail = FACTORS[field]
-    return Departure(id, detail.format(name), ((field, factor),), usual, 0 if usual else 1, company)
+    # Without a penalty, the data's term is the whole gradient.
+    same_as = step_times(name) if field == "data_factor" else ""
+    return Departure(id, detail.format(name), ((field, factor),), usual, 0 if usual else 1, company, same_as)
 
 
 def scales(field: str, odd: bool = True) -> Iterator[Departure]:

@@ -25,7 +25,7 @@ from grader.sandbox.protocol import Outcome
 from reference.recipe import Recipe
 
 _CURVE_POINTS = 6
-_UNSHUFFLED = "Every run took the rows in the same fixed order. This lab asks for them to be shuffled."
+_UNSHUFFLED = "Every run took its rows in a fixed pattern. This lab asks for them to be taken at random."
 _UNCLEAN = "Your files must load without an error, and a part did not."
 _TWIN_FAILED = (
     "Your answer is right on the data shown, but not on similar data. "

@@ -81,6 +81,11 @@ def model(case: Case, recipe: Recipe) -> fitting.Model:
     return remembered(case, ("model", recipe), lambda: fitted_model(case, recipe))
 
 
+def is_standard(case: Case, recipe: Recipe) -> bool:
+    """Whether the recipe is one of the lab's own, with no departure."""
+    return recipe in map(Recipe, case.task.readings)
+
+
 def fitted_model(case: Case, recipe: Recipe, visits: list[Indices] | None = None) -> fitting.Model:
     inputs = case.inputs
     descends = case.task.method in fitting.DESCENTS
@@ -91,9 +96,9 @@ def fitted_model(case: Case, recipe: Recipe, visits: list[Indices] | None = None
         raise Undecidable(_TOO_LONG)
     inputs = inputs | {"iterations": limit} if is_cut else inputs
     # What a check expects is computed as a student would compute it.
-    is_standard = not case.is_probe and recipe in map(Recipe, case.task.readings)
+    quick = case.is_probe or not is_standard(case, recipe)
     try:
-        fitted = fitting.fit(case.task.method, inputs, recipe, visits, quick=not is_standard)
+        fitted = fitting.fit(case.task.method, inputs, recipe, visits, quick)
     except (ValueError, LookupError) as error:
         raise Undecidable(str(error)) from None
     if is_cut and fitted.run and fitted.run.iterations >= limit:

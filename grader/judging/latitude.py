@@ -3,7 +3,7 @@
 The student's own answer picks the one that the rest of it is compared with.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from grader.judging.expected import (
     allowance,
     computed,
     fitted_model,
+    is_standard,
     model,
     plain,
     remembered,
@@ -25,7 +26,7 @@ from reference import fitting
 from reference.conventions import Array
 from reference.descent import Indices
 from reference.optimum import has_one_solution
-from reference.recipe import Recipe
+from reference.recipe import Recipe, SpareRows
 
 # Five rows and two passes make 14,400 orders; six draws with replacement from six rows, 46,656.
 MAX_ORDERS = 50_000
@@ -60,6 +61,8 @@ def candidates(case: Case, answer: Answer, recipe: Recipe) -> list[Expected]:
         return _some_order(case, answer, recipe)
     if recipe.stops_anywhere:
         return _some_length(case, answer, recipe)
+    if method == "cross_validation" and len(case.inputs["y"]) % case.inputs["folds"]:
+        return [plain(case, recipe._replace(spare_rows=each)) for each in get_args(SpareRows)]
     return [plain(case, recipe)]
 
 
@@ -103,7 +106,12 @@ def _near_least(case: Case, recipe: Recipe, w: Array) -> tuple[bool, str]:
     reached = fitting.objective(method, case.inputs, recipe, w)
     slack = case.tolerance.absolute * fitting.cost_of_zero(case.inputs["y"], recipe.conventions)
     standard = f"The objective is {reached:.6g}. It must be within {100 * within:g}% of {least:.6g}."
-    return reached <= least * (1 + within) + slack, standard
+    most = least * (1 + within) + slack
+    if method in fitting.DESCENTS and not is_standard(case, recipe):
+        # A slip may slow the descent down. Work that is right given the slip gets about as far as it does.
+        own = fitting.objective(method, case.inputs, recipe, model(case, recipe).w)
+        return reached <= most or (own > most and 0.5 < (reached - least) / (own - least) < 2), standard
+    return reached <= most, standard
 
 
 def _converging_step(case: Case, answer: Answer, recipe: Recipe) -> Expected:
@@ -128,6 +136,8 @@ def reachable(case: Case, recipe: Recipe) -> tuple[list[Indices], Array]:
 
     def compute() -> tuple[list[Indices], Array]:
         name = trace(case)
+        if name == "weight_history" and case.inputs.get("epsilon"):
+            raise Undecidable("a run in random order that may stop early needs its `weights` to be judged")
         visits = fitting.possible_visits(case.task.method, case.inputs, recipe, MAX_ORDERS)
         if visits is None:
             raise Undecidable(

@@ -24,6 +24,8 @@ _FITS = ((7, 0), (9, 0), (11, 0))
 _FOLDS = ((12, 0), (18, 0))
 # Targets this large make a step change even the whole-number part of a weight.
 _TARGET_SIZE = 37.3
+# λ as a share of the strongest pull on a weight. The last is enough for any use of λ to show.
+_LASSO_PULLS = (0.2, 0.2, 1.5)
 _ALPHAS = (0.11, 0.07, 0.13, 0.09, 0.05)
 
 
@@ -37,7 +39,9 @@ def probes(task: Task, like: list[Case]) -> list[Case]:
     found = [probe(task, like, index, rows, iterations) for index, (rows, iterations) in enumerate(sizes)]
     if "epsilon" in task.forms and "iterations" in task.forms and task.readings[0].order == "fixed":
         found += [_stopping(probe(task, like, index, rows, 60)) for index, rows in ((3, 6), (4, 9))]
-    return [_sparse(each, like[0]) for each in found] if task.method == "lasso" else found
+    if task.method == "lasso":
+        return [_sparse(each, like[0], share) for each, share in zip(found, _LASSO_PULLS, strict=True)]
+    return found
 
 
 def shuffle_probes(task: Task, like: list[Case]) -> list[Case]:
@@ -88,9 +92,9 @@ def _stopping(case: Case) -> Case:
     return case.varied(epsilon=float(f"{np.sqrt(np.prod(measures)):.3g}"))
 
 
-def _sparse(case: Case, like: Case) -> Case:
+def _sparse(case: Case, like: Case, share: float) -> Case:
     """A lasso probe: judged by its objective as the checks are, with a penalty large enough to matter."""
     problem = model(case, Recipe(case.task.readings[0])).problem
     pull = np.abs(gradient(problem, np.zeros(problem.A.shape[1])) * problem.penalized).max()
-    lam = 0.2 * pull * problem.lam / problem.penalties.max() if "lam" in case.task.forms else problem.lam
+    lam = share * pull * problem.lam / problem.penalties.max() if "lam" in case.task.forms else problem.lam
     return structs.replace(case.varied(lam=float(f"{lam:.3g}")), within=like.within)

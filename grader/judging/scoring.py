@@ -35,13 +35,13 @@ def score(findings: Iterable[Finding], credits: Mapping[str, float]) -> dict[str
             continue
         # A check that is worth nothing cannot be where a slip is paid for.
         first = {
-            each: (charged.setdefault if check.points else charged.get)(each.key, check)
+            each.key: (charged.setdefault if check.points else charged.get)(each.key, check)
             for each in finding.mistakes
         }
         if finding.verdict == "passed":
             scores[check.id] = Score(check.points)
         elif is_forgivable(finding, credits):
-            share = math.prod(credits[each.id] for each, at in first.items() if at.task is check.task)
+            share = math.prod(credits[id] for (id, _), at in first.items() if at.task is check.task)
             elsewhere = {at.id: at for at in first.values() if at.task is not check.task}
             scores[check.id] = Score(
                 check.points if share == 1 else round(check.points * share, 10), tuple(elsewhere.values())

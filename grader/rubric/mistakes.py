@@ -26,7 +26,8 @@ CATALOGUE = {
     ),
     "cost_root": _slip("Square root misplaced", "Check whether the handout asks for a square root here."),
     "cost_before_step": _slip(
-        "Cost taken before the step", "Work the cost out from the updated weights, not from those before."
+        "Cost taken at another point of the step",
+        "Check whether the handout wants the cost before or after each update, and if it counts the start.",
     ),
     "cost_includes_penalty": _slip(
         "Penalty included in the cost",

@@ -3,6 +3,7 @@
 import math
 import numbers
 import struct
+from array import ArrayType
 from collections import deque
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
@@ -20,7 +21,7 @@ MAX_TEXT = 10_000
 TOO_LARGE = "The result is too large to be an answer."
 
 _ARRAY, _OPAQUE = 1, 2
-_SEQUENCES = (list, tuple, range, deque, Iterator, KeysView, ValuesView, ItemsView)
+_SEQUENCES = (list, tuple, range, deque, ArrayType, Iterator, KeysView, ValuesView, ItemsView)
 
 
 class Unsendable(BaseException):

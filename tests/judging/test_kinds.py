@@ -376,3 +376,56 @@ def test_mini_batches(lab, stop, divisor, mistakes):
         return w
     """)
     assert (report.mistakes, report.score) == (mistakes, 0.5 if mistakes else 1)
+
+
+FOLDS = """
+def validate(X, y, k):
+    A, n, errors = np.insert(X, 0, 1, axis=1), len(y), []
+    for fold in %s:
+        w = np.linalg.lstsq(np.delete(A, fold, 0), np.delete(y, fold))[0]
+        errors.append(np.sum((A[fold] @ w - y[fold]) ** 2) / 2)
+    return np.mean(errors)
+"""
+
+
+@pytest.mark.parametrize(
+    ("folds", "score"),
+    [
+        ("np.array_split(np.arange(n), k)", 1),
+        ("np.split(np.arange(n), np.arange(1, k) * (n // k))", 1),
+        ("np.split(np.arange(n), np.linspace(0, n, k + 1).astype(int)[1:-1])", 1),
+        ("np.arange(n // k * k).reshape(k, -1)", 0),
+    ],
+)
+def test_any_fold_may_take_the_rows_left_over(lab, folds, score):
+    bench = lab("""
+        tasks: {cv: {method: cross_validation, call: "test_errors = validate(X, y, folds)"}}
+        checks: {cv: {task: cv, data: plane, with: {folds: 4}, points: 1}}
+    """)
+    assert bench.grade(FOLDS % folds).score == score
+
+
+def test_the_start_of_a_learning_curve_may_be_left_unfilled(lab):
+    bench = lab("""
+        tasks: {curve: {method: learning_curve, call: "train_errors = curve(X, y)"}}
+        checks: {curve: {task: curve, data: line, points: 1}}
+    """)
+    source = """
+        def curve(X, y):
+            return [None] * %d + [np.polyfit(X[:n, 0], y[:n], 1, full=True)[1][0] / 2 for n in range(%d, 7)]
+    """
+    assert [bench.grade(source % (blank, blank + 1)).score for blank in (2, 3)] == [1, 0]
+
+
+def test_the_cost_of_the_last_drawn_row_is_named(lab):
+    bench = lab((SGD % "replacement, iteration: update").replace("weights =", "weights, cost ="))
+    source = (VISITING % "[random.randrange(n)]").replace("return w", "return w, (A[i] @ w - y[i]) ** 2 / 2")
+    assert bench.grade(source).mistakes == ("cost_not_summed",)
+
+
+def test_the_audit_wants_a_choice_that_overfits(lab):
+    bench = lab("""
+        tasks: {pick: {method: holdout, call: "test_errors, best = pick(X, y, X_test, y_test, degrees)"}}
+        checks: {pick: {task: pick, data: line, with: {degrees: [0, 1]}, points: 1}}
+    """)
+    assert any("by the training error" in each for each in audit(bench.lab, bench.sandbox).findings)

@@ -116,3 +116,112 @@ def test_a_start_of_nan_explains_nothing(sgd_lab):
     nan_at_first = "def fit(X, y, alpha, iterations):\n    return np.r_[y[0], X[0]] * (iterations or np.nan)"
     report = sgd_lab.grade(CORRECT, nan_at_first)
     assert (report.score, report.mistakes) == (60, ())
+
+
+PENALISED = """
+conventions: {cost: sum, intercept: in_x, penalty: 2*lam, cost_penalty: lam}
+tasks: {both: {method: evaluate, call: ["cost = J(w, X, y, lam)", "gradient = dJ(w, X, y, lam)"]}}
+checks: {both: {task: both, data: plane, with: {lam: 0.5}, points: 1}}
+"""
+COST_AND_GRADIENT = """
+def J(w, X, y, lam):
+    return np.sum((X @ w - y) ** 2) + lam * np.sum(w[1:] ** 2)
+def dJ(w, X, y, lam):
+    return 2 * X.T @ (X @ w - y) + 2 * lam * np.r_[0, w[1:]]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mistake", "score"),
+    [
+        ("2 * X.T", "X.T", "gradient_scale", 0.5),
+        ("2 * lam", "lam", "penalty_scale", 0.5),
+        ("lam * np.sum", "lam / 2 * np.sum", "penalty_scale", 0.5),
+        ("lam * np.", "lam / 2 * np.", "penalty_scale", 0.5),
+        ("w[1:] ** 2", "w**2", "intercept_penalized", 0),
+        ("np.r_[0, w[1:]]", "w", "intercept_penalized", 0),
+    ],
+)
+def test_a_cost_and_its_gradient_may_each_have_the_penalty_wrong(lab, old, new, mistake, score):
+    report = lab(PENALISED).grade(COST_AND_GRADIENT.replace(old, new))
+    assert (report.mistakes, report.score) == ((mistake,), score)
+    assert "not all" not in report.checks[0].feedback
+
+
+DESCENT = """
+def fit(X, y, alpha, iterations, lam=0):
+    w, b = np.zeros(X.shape[1]), 0
+    for _ in range(iterations):
+        r = X @ w + b - y
+        w, b = w - alpha * (X.T @ r + lam * w), b - alpha * r.sum()
+    return w, b
+def step(X, y):
+    return 1 / np.linalg.norm(np.insert(X, 0, 1, axis=1), 2) ** 2
+"""
+LATER_WORK = """
+conventions: {intercept: separate}
+tasks:
+  plain: {method: gradient_descent, call: "weights, bias = fit(X, y, alpha, iterations)"}
+  ridge: {method: gradient_descent, call: "weights, bias = fit(X, y, alpha, iterations, lam)"}
+  long: {method: gradient_descent, call: "weights, bias = fit(X, y, alpha, iterations)"}
+  step: {method: step_size, call: "alpha = step(X, y)", with: {iterations: 100}}
+checks:
+  plain: {task: plain, data: plane, with: {alpha: 0.05, iterations: 3}, points: 2}
+  ridge: {task: ridge, data: plane, with: {alpha: 0.05, iterations: 3, lam: 2}, points: 2}
+  long: {task: long, data: plane, with: {alpha: 0.05, iterations: 60}, within: 0.01, points: 2}
+  step: {task: step, data: plane, points: 2}
+"""
+
+
+def test_a_slip_is_the_same_in_a_penalised_step_a_slow_run_and_a_step_chosen_to_suit(lab):
+    bench = lab(LATER_WORK)
+    assert bench.grade(DESCENT).score == 8
+    averaged = DESCENT.replace("r = X @ w + b - y", "r = (X @ w + b - y) / len(y)").replace("1 /", "len(y) /")
+    report = bench.grade(averaged)
+    assert set(failed(report)) == {"plain", "ridge", "long", "step"}
+    assert (report.mistakes, report.score) == (("gradient_scale",), 7)
+    assert (
+        checks(bench.grade(averaged.replace("return w, b", "return w * (iterations < 9), b")))["long"].score
+        == 0
+    )
+
+
+def test_a_factor_on_the_bias_alone(lab):
+    report = lab(LATER_WORK).grade(DESCENT.replace("r.sum()", "r.mean()"))
+    assert report.mistakes == ("gradient_scale",)
+    assert "for the bias alone that is 1/n times" in report.checks[0].feedback
+
+
+STOPPING = """
+def fit(X, y, alpha, iterations, epsilon):
+    A = np.insert(X, 0, 1, axis=1)
+    w = np.zeros(A.shape[1])
+    for _ in range(iterations):
+        before = np.sum((A @ w - y) ** 2) / 2
+        for i in range(len(y)):
+            w = w - alpha * (A[i] @ w - y[i]) * A[i]
+        if abs(np.sum((A @ w - y) ** 2) / 2 - before) < epsilon:
+            break
+    return w
+"""
+STOPS = """
+conventions: {order: %s}
+tasks: {sgd: {method: sgd, call: "weights = fit(X, y, alpha, iterations, epsilon)"}}
+checks: {sgd: {task: sgd, data: four, with: {alpha: 0.3, iterations: 3, epsilon: [1e-9, %s]}, points: 1}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mistake"),
+    [("abs(", "(", "stopping_rule"), ("    return w", "        return w", "iteration_count")],
+)
+def test_a_run_that_ends_at_once_is_put_down_to_its_cause(lab, old, new, mistake):
+    assert lab(STOPS % ("fixed", 1e-6)).grade(STOPPING.replace(old, new)).mistakes == (mistake,)
+
+
+def test_a_shuffled_run_may_stop_early(lab):
+    bench = lab(STOPS % ("shuffled", 1))
+    for seed in range(5):
+        shuffled = STOPPING.replace("range(len(y))", f"np.random.RandomState({seed} + _).permutation(len(y))")
+        assert bench.grade(shuffled).score == 1
+    assert bench.grade(shuffled.replace("break", "pass")).score < 1

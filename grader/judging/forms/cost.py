@@ -27,6 +27,8 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
         yield form("cost_root", "the root mean squared error", company=2, root="rmse")
         yield form("cost_root", "the errors' norm in place of its square", company=2, root="sum")
     yield from _sum()
+    if task.method == "sgd" and "cost" in task.script.outputs:
+        yield form("cost_not_summed", "the cost of the last step's rows alone", cost_of_step=True)
     early = partial(form, "cost_before_step")
     if task.method in DESCENTS:
         yield early("the cost of the weights before each step", cost_lags=True)
@@ -35,6 +37,10 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
         yield from (early(detail, history=when) for when, detail in timings.items() if when != lab.history)
     if task.takes("lam", "lams") and lab.cost_penalty:
         yield form("cost_omits_penalty", "a cost without the penalty", cost_penalty=None)
+        yield from (each._replace(company=2) for each in scales("cost_lam", odd=False))
+        if lab.intercept != "none" and not lab.penalize_intercept:
+            too = "a cost that penalises the intercept too"
+            yield form("intercept_penalized", too, company=2, cost_penalizes_intercept=True)
     elif task.takes("lam", "lams"):
         for scale in get_args(Penalty):
             yield form(

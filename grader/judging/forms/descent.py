@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from grader.judging.departures import USUAL_FACTORS, Departure, form, scales
+from grader.judging.departures import USUAL_FACTORS, Departure, form, scales, step_times
 from grader.judging.matching import must_shuffle
 from grader.rubric.model import Task
 from reference.conventions import Conventions
@@ -89,12 +89,14 @@ def _mini_batches(lab: Conventions) -> Iterator[Departure]:
     summed, averaged = ("half_sum", "half_mean") if "half" in (lab.gradient or lab.cost) else ("sum", "mean")
     scale = partial(form, "gradient_scale", company=2)
     if _averages(lab):
-        yield scale("a gradient that is summed over the batch, not averaged", gradient=summed)
+        detail = "a gradient that is summed over the batch, not averaged"
+        yield scale(detail, same_as=step_times("n"), gradient=summed)
         yield scale(
             "dividing by all n rows, not the batch's", gradient=summed, step_factor=USUAL_FACTORS["1/n"]
         )
     else:
-        yield scale("a gradient that is averaged over the batch, not summed", gradient=averaged)
+        detail = "a gradient that is averaged over the batch, not summed"
+        yield scale(detail, same_as=step_times("1/n"), gradient=averaged)
 
 
 def _iterations(task: Task, lab: Conventions) -> Iterator[Departure]:

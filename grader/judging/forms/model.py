@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from grader.judging.departures import Departure, form, scales
+from grader.judging.departures import USUAL_FACTORS, Departure, form, scales
 from grader.rubric.model import Task
 from reference.conventions import Conventions
 from reference.fitting import DESCENTS
-from reference.recipe import Factor
+from reference.recipe import ONE, Factor
 
 
 def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
@@ -23,12 +23,21 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
     if descends or outputs & {"gradient", "bias_gradient"}:
         yield from scales("step_factor")
         yield from scales("data_factor", odd=False) if task.takes("lam") else ()
+        yield from _one_part_scaled() if lab.intercept == "separate" else ()
         yield form("gradient_sign", "a gradient of the opposite sign", step_sign=-1)
     whole_passes = descends and lab.iteration == "pass" and not task.takes("x_row")
     if whole_passes or (task.method == "evaluate" and outputs & {"gradient", "cost", "rmse"}):
         yield from _rows_skipped(of_gradient=descends or "gradient" in outputs)
     if "test_errors" in outputs:
         yield form("scored_on_training", "errors on the training rows", scored_on_training=True)
+
+
+def _one_part_scaled() -> Iterator[Departure]:
+    """Where the bias has a gradient of its own, a factor is easily given to only one of the two."""
+    for field, part in (("intercept_factor", "the bias"), ("slope_factor", "the weights")):
+        for name in ("n", "1/n", "2", "1/2"):
+            detail = f"a gradient for {part} alone that is {name} times the lab's"
+            yield Departure("gradient_scale", detail, ((field, USUAL_FACTORS[name]),), company=2)
 
 
 def _scaling(task: Task, lab: Conventions) -> Iterator[Departure]:
@@ -67,6 +76,10 @@ def _degree(lab: Conventions) -> Iterator[Departure]:
 
 def _penalty(task: Task, lab: Conventions) -> Iterator[Departure]:
     yield from scales("penalty_factor")
+    if lab.cost_penalty:
+        # The reported cost has a formula of its own, which may be right.
+        for each in scales("penalty_factor", odd=False):
+            yield each._replace(changes=(*each.changes, ("cost_lam", ONE)), company=2)
     yield form("penalty_ignored", "a fit without any penalty", penalty_factor=Factor(0))
     if task.method != "lasso":
         yield form("penalty_sign", "a penalty that is subtracted where it should be added", penalty_sign=-1)
@@ -75,7 +88,10 @@ def _penalty(task: Task, lab: Conventions) -> Iterator[Departure]:
     elif lab.penalize_intercept:
         yield form("intercept_exempt", "no penalty on the intercept", penalize_intercept=False)
     else:
-        yield form("intercept_penalized", "a penalty on the intercept too", penalize_intercept=True)
+        too = partial(form, "intercept_penalized", "a penalty on the intercept too", penalize_intercept=True)
+        yield too()
+        if lab.cost_penalty:
+            yield too(company=2, cost_penalizes_intercept=False)
         for end in ("first", "last"):
             yield form("intercept_penalized", "sparing the wrong weight the penalty", company=2, exempt=end)
 

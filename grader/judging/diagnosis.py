@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grader.judging import expected, forms, free_numbers, latitude, matching
+from grader.judging import expected, forms, free_numbers, latitude, matching, predictions
 from grader.judging.answers import Answer
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, recipe_of, swapped
@@ -20,15 +20,10 @@ from grader.judging.forms.cost import REPORTS
 from grader.judging.matching import Evidence, explains
 from grader.judging.shelf import shelved
 from grader.rubric.model import Task
-from reference import fitting
 from reference.conventions import Array, Conventions
-from reference.methods import SERIES
 from reference.recipe import Recipe
 
 Combination = tuple[Departure, ...]
-
-# The most steps of descent, or their like, to spend on one table.
-_BUDGET = 60_000
 
 
 class Diagnosis(NamedTuple):
@@ -50,14 +45,6 @@ class Probed(NamedTuple):
     fitting: dict[object, list[Combination]]
 
 
-class _Table(NamedTuple):
-    """One number for each answer that a combination can give on the first probe, in ascending order."""
-
-    combinations: list[Combination]
-    signatures: Array
-    owners: Array
-
-
 class Diagnoser:
     """All that is known in advance of one task under one reading of the conventions."""
 
@@ -74,7 +61,7 @@ class Diagnoser:
             if model and reports
             else [(quantities, of_model + of_cost)]
         )
-        self._tables: dict[tuple[object, ...], _Table] = {}
+        self._tables: dict[tuple[object, ...], tuple[list[Combination], Array]] = {}
 
     def diagnose(
         self, probed: Probed, failed: Evidence, known: Collection[tuple[str, str]]
@@ -105,37 +92,17 @@ class Diagnoser:
         # Neither a nearly best answer can be tabled, nor the reports of a run whose order is unknown.
         if not size or probe.within or (stage and latitude.is_random(probe, self.recipe(base))):
             return _combinations(pool, size, base) if size < 2 else []
-        key = (probe, stage, base, size)
+        key = (self.probes.index(probe), stage, base, size)
         if key not in self._tables:
             combinations = _combinations(pool, size, base)
-            label = (self.task.id, self.conventions, self.probes.index(probe), *key[1:])
-            rows = shelved(self._shelf, label, lambda: self._table(probe, name, combinations))
-            self._tables[key] = _Table(combinations, *rows.reshape(2, -1))
-        table, flat = self._tables[key], expected.glimpsed(probe, answer[name])[:, None]
-        signature, reach = _signatures(flat)[0], 1e-5 * _signatures(np.abs(flat))[0]
-        low, high = np.searchsorted(table.signatures, [signature - reach, signature + reach + 1e-300])
-        return [table.combinations[int(owner)] for owner in np.unique(table.owners[low:high])]
-
-    def _table(self, probe: Case, name: str, combinations: list[Combination]) -> Array:
-        """The signatures, above the position of each one's combination."""
-        if len(combinations) * _effort(probe, self.recipe(())) > _BUDGET:
-            combinations = []
-        # A case of its own, so that what is worked out for the table is not kept beside it.
-        scratch = probe.varied()
-        columns: list[Array] = [np.zeros(0)]
-        for combination in combinations:
-            recipe = self.recipe(combination)
-            try:
-                if latitude.is_random(scratch, recipe):
-                    columns.append(_signatures(latitude.reachable(scratch, recipe)[1]))
-                else:
-                    columns.append(_signatures(expected.glimpse(scratch, recipe, name)[:, None]))
-            except Undecidable:
-                columns.append(np.zeros(0))
-        signatures = np.concatenate(columns)
-        owners = np.repeat(np.arange(len(combinations)), [len(column) for column in columns[1:]])
-        order = np.argsort(signatures, kind="stable")
-        return np.array([signatures[order], owners[order]])
+            table = shelved(
+                self._shelf,
+                (self.task.id, self.conventions, key),
+                lambda: predictions.tabled(probe, name, [*map(self.recipe, combinations)], self.recipe(())),
+            )
+            self._tables[key] = combinations, table.reshape(2, -1)
+        combinations, table = self._tables[key]
+        return [combinations[each] for each in predictions.looked_up(table, probe, answer[name])]
 
 
 class _Search(NamedTuple):
@@ -270,21 +237,3 @@ def _combinations(pool: Sequence[Departure], size: int, base: Combination) -> li
         ):
             found.append(base + added)
     return found
-
-
-def _signatures(columns: Array) -> Array:
-    """A weighted sum of each column, so that answers can be sorted and searched."""
-    with np.errstate(all="ignore"):
-        signatures: Array = np.sqrt(np.arange(2, len(columns) + 2)) @ np.where(
-            np.isfinite(columns), columns, 0
-        )
-    return signatures
-
-
-def _effort(probe: Case, recipe: Recipe) -> int:
-    """What one prediction costs, in steps of descent."""
-    inputs, method = probe.inputs, probe.task.method
-    if method in fitting.DESCENTS:
-        run = expected.model(probe, recipe).run
-        return 15 + (run.iterations if run else 0) * fitting.updates_per_iteration(method, inputs, recipe)
-    return int(40 * inputs.get("folds", 1)) if method in SERIES else 20

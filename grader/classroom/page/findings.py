@@ -11,9 +11,9 @@ from grader.report.text import VERDICTS, points
 from grader.results import CheckResult
 from grader.rubric.mistakes import CATALOGUE
 from grader.rubric.model import Rubric
+from grader.sandbox.wire import FINAL
 
 BINS = 10
-LIMITS = ("time_limit", "memory_limit", "output_limit", "crashed")
 CONCERNS = {
     "grader_error": ("The grader failed", "No score. The next run tries again."),
     "ambiguous": ("Unclear which file to grade", "No score until you choose one."),
@@ -101,7 +101,7 @@ def concerns(grades: Sequence[Grade]) -> list[Finding]:
     ]
     hit = defaultdict(set)
     for position, check in _checks(grades):
-        if check.verdict in LIMITS:
+        if check.verdict in FINAL:
             hit[check.verdict].add(position)
     found += [Finding(VERDICTS[verdict].capitalize(), sorted(who)) for verdict, who in sorted(hit.items())]
     return [finding for finding in found if finding.students]

@@ -103,7 +103,7 @@ def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[i
             joined = _join(mine, other)
             # That a name and a number agree is no chance, and outweighs any number of names alone.
             worth = sum(
-                1 if i not in by_name else len(students) * (1 if by_name[i] == j else -1)
+                1 if i not in by_name else len(by_name) * (1 if by_name[i] == j else -1)
                 for i, j in joined.items()
             )
             if worth > best or (worth == best and pairs is by_name):

@@ -11,6 +11,7 @@ from grader.engine import examine, report
 from grader.judging import departures, expected, forms, latitude, matching
 from grader.judging.departures import Departure, recipe_of
 from grader.judging.findings import Finding
+from grader.judging.forms.descent import NEVER_STOPPING
 from grader.judging.lab import Lab, solution_upload
 from grader.results import CheckResult, Report
 from grader.rubric.mistakes import CATALOGUE
@@ -181,6 +182,8 @@ def _mistaken_styles(lab: Lab) -> Iterator[tuple[str, Mapping[str, Style]]]:
                 and _is_wrong(lab, task, each)
             ):
                 styles[each.id][task.id] = Style(recipe_of(lab_way, (each,)))
+        if "epsilon" in task.forms:
+            styles["stopping_rule"].setdefault(task.id, Style(recipe_of(lab_way, (NEVER_STOPPING,))))
         if any(check.task is task and "inputs_unchanged" in check.demands for check in lab.rubric.checks):
             styles["mutates_inputs"][task.id] = Style(Recipe(lab_way), mutates=True)
         if _has_many_solutions(lab, task):

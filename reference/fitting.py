@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .conventions import Array, Conventions, multiplier
-from .descent import Indices, Run, Step, descend, every_visit, row_visits
+from .descent import Indices, Run, Step, descend, every_visit, row_visits, step_down
 from .features import polynomial, scaling
-from .model import Problem, design_matrix, gradient_multiplier, squared_error, weight_size
+from .model import Problem, Rows, design_matrix, gradient_multiplier, squared_error, weight_size
 from .optimum import lasso, ridge
 from .recipe import Recipe, closed_form, is_affine, kept_rows, update_rule
 from .shortcut import descend_by_doubling
@@ -113,9 +114,17 @@ def fit(
         start=start,
         epsilon=inputs.get("epsilon", 0) / recipe.stop_factor.of(problem.A),
         visits=visits,
-        update=update_rule(recipe, start),
+        update=partial(_update_by_batch, recipe) if recipe.n_of_batch else update_rule(recipe, start),
     )
     return Model(problem, run.weights, run)
+
+
+def _update_by_batch(recipe: Recipe, problem: Problem, w: Array, alpha: Step, rows: Rows) -> Array:
+    """A step whose factors are worked out anew for its own number of rows."""
+    batch = replace(problem, A=problem.A[: problem.y[rows].shape[-1]])
+    lam = problem.lam * recipe.penalty_factor.of(batch.A) / recipe.penalty_factor.of(problem.A)
+    alpha = alpha * step_factor(batch, recipe, 0) / step_factor(problem, recipe, 0)
+    return step_down(replace(problem, lam=lam), w, alpha, rows)
 
 
 def _repeats(problem: Problem, recipe: Recipe, size: int) -> bool:

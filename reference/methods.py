@@ -188,14 +188,20 @@ def _selection(inputs: Inputs, recipe: Recipe) -> Quantities:
     varied = "degree" if "degrees" in inputs else "lam"
     choices = inputs.get(varied + "s", [inputs.get("lam", 0)])[-inputs.get(LAST, 0) :]
     errors = [[_errors({**split, varied: choice}, recipe) for split in splits] for choice in choices]
-    train, test = np.moveaxis(np.mean(errors, axis=1), 1, 0)
+    train, test = np.moveaxis((np.sum if recipe.folds_summed else np.mean)(errors, axis=1), 1, 0)
     return {"train_errors": train, "test_errors": test, "best": choices[int(np.argmin(test))]}
 
 
 def _folds(n: int, k: int, recipe: Recipe) -> list[Indices]:
     i = np.arange(1, k)
-    ends = {"first": i * (n // k) + np.minimum(i, n % k), "last": i * (n // k), "spread": i * n // k}
-    return np.split(np.arange(n), ends[recipe.spare_rows])
+    ends = {
+        "first": i * (n // k) + np.minimum(i, n % k),
+        "last": i * (n // k),
+        "down": np.floor(i * n / k),
+        "nearest": np.round(i * n / k),
+        "up": np.ceil(i * n / k),
+    }
+    return np.split(np.arange(n), ends[recipe.spare_rows].astype(int))
 
 
 def _learning_curve(inputs: Inputs, recipe: Recipe) -> Quantities:

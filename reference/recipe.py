@@ -32,8 +32,9 @@ class Factor(NamedTuple):
 
 
 ONE = Factor()
-# Which folds take the rows that are left over: one each of the first, all the last, or some all along.
-SpareRows = Literal["first", "last", "spread"]
+# Which folds take the rows that are left over: one each of the first, or all the last, or the folds end at
+# i·n/k rounded.
+SpareRows = Literal["first", "last", "down", "nearest", "up"]
 
 
 class Recipe(NamedTuple):
@@ -54,6 +55,7 @@ class Recipe(NamedTuple):
     cost_lam: Factor | None = None
     cost_penalizes_intercept: bool | None = None
     scored_on_training: bool = False
+    folds_summed: bool = False
 
     step_factor: Factor = ONE
     # Scales the data's part of a step and leaves the penalty's.
@@ -61,6 +63,8 @@ class Recipe(NamedTuple):
     # These scale the step of the intercept alone, and that of the other weights.
     intercept_factor: Factor = ONE
     slope_factor: Factor = ONE
+    # In the factors of a step and its penalty, n is the number of the step's own rows.
+    n_of_batch: bool = False
     step_sign: int = 1
     extra_iterations: int = 0
     iterations: int | None = None

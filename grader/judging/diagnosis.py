@@ -146,7 +146,7 @@ class _Search(NamedTuple):
         on_check = [each for each in on_probes if explains(recipe(each), self.failed, quantities)]
         if not on_check:
             # An early stop is the one departure that short probes miss. The check has to show it.
-            stops = [each for each in pool if each.id == "stopping_rule" and each.rank]
+            stops = [each for each in pool if each.id == "stopping_rule" and (each.rank or not each.usual)]
             stopping = (each for base in on_probes for each in _combinations(stops, 1, base))
             on_check = [
                 each for each in stopping if explains(recipe(each), self.failed, quantities, len(self.failed))

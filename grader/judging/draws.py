@@ -13,6 +13,10 @@ from grader.judging.expected import remembered
 # Fair draws miss a given row once in 10¹² such runs.
 _ROWS, _DRAWS = 4, 96
 _ENDS = {"first": 0, "last": -1}
+UNDRAWN = (
+    f"Fair draws could give each of these answers. But in a further run of {_DRAWS} draws from {_ROWS} rows, "
+    "changing one row's target left the weights exactly as they were."
+)
 
 
 def undrawn_row(case: Case, attempt: Attempt) -> Departure | None:

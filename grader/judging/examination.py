@@ -10,14 +10,15 @@ from typing import get_args
 import numpy as np
 
 from grader.judging import demands, matching, trace
-from grader.judging.answers import Answer, agrees
+from grader.judging.answers import agrees
 from grader.judging.attempt import Attempt, answered
 from grader.judging.cases import Case
 from grader.judging.causes import MUTATION, Detective
 from grader.judging.departures import fitted_to, recipe_of, swapped
-from grader.judging.draws import is_drawn_freely, undrawn_row
+from grader.judging.draws import UNDRAWN, is_drawn_freely, undrawn_row
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
+from grader.judging.matching import Evidence
 from grader.judging.scoring import is_forgivable
 from grader.results import Standing, Visibility
 from grader.rubric.model import Check, Task
@@ -93,9 +94,7 @@ class Examination:
         """Keep the readings under which the submission earns most, and passes the same checks."""
         if len(self.readings) > 1:
             passes = {
-                reading: [
-                    _is_right(finding.answered, Recipe(task.readings[reading])) for finding, task in ran
-                ]
+                reading: [_gives(Recipe(task.readings[reading]), finding.answered) for finding, task in ran]
                 for reading in self.readings
             }
             best = max(
@@ -119,6 +118,7 @@ class Examination:
             self._detective.investigate(finding, task, self.readings)
         elif is_drawn_freely(case := finding.answered[0][0]) and (skipped := undrawn_row(case, self.attempt)):
             finding.verdict, finding.mistakes, finding.explained = "wrong", (skipped,), True
+            finding.reason = UNDRAWN
         if finding.verdict == "passed" or finding.explained:
             self._check_demands(finding, outcomes)
         if finding.check.feedback == "numbers" and finding.answered:
@@ -168,11 +168,13 @@ class Examination:
 
     def _judge_twins(self, finding: Finding, task: Task, twins: list[Case], outcomes: list[Outcome]) -> None:
         answers = swapped(answered(twins, outcomes), finding.mistakes)
+        # Allowances for what cannot be checked are for explaining a mistake, not for passing.
+        holds = matching.explains if finding.mistakes else _gives
         kept = [
             reading
             for reading in self.readings
             if len(answers) == len(twins)
-            and matching.explains(recipe_of(task.readings[reading], finding.mistakes), answers)
+            and holds(recipe_of(task.readings[reading], finding.mistakes), answers)
         ]
         # Only right work narrows the readings, or else a diagnosis could cost points later.
         if kept and finding.verdict == "passed":
@@ -201,5 +203,5 @@ def _record(finding: Finding, cases: Sequence[Case], outcomes: Sequence[Outcome]
             return
 
 
-def _is_right(answers: Sequence[tuple[Case, Answer]], recipe: Recipe) -> bool:
+def _gives(recipe: Recipe, answers: Evidence) -> bool:
     return not matching.first_mismatch(answers, recipe) and not matching.is_unshuffled(answers, recipe)

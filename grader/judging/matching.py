@@ -74,7 +74,7 @@ def confirmed(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = ()
             if not _could_be_right(case, answer, recipe):
                 return None
             continue
-        if wrong and not _both_diverged(wrong):
+        if wrong and not _both_diverged(wrong, answer):
             return None
         decided += [(case, answer)] if answer and not wrong else []
     return None if is_unshuffled(decided, recipe) else decided
@@ -96,9 +96,10 @@ def _could_be_right(case: Case, answer: Answer, recipe: Recipe) -> bool:
     )
 
 
-def _both_diverged(wrong: Mismatch) -> bool:
-    """Past this size, rounding decides the digits of a descent."""
+def _both_diverged(wrong: Mismatch, answer: Answer) -> bool:
+    """Once any number of a descent is this large, rounding decides the digits of the others."""
     return wrong.case.task.method in fitting.DESCENTS and all(
-        isinstance(value, np.ndarray) and not (np.abs(value) < 1e100).all()
-        for value in (wrong.actual, wrong.expected.values[wrong.quantity])
+        isinstance(side[wrong.quantity], np.ndarray)
+        and any(isinstance(value, np.ndarray) and not (np.abs(value) < 1e30).all() for value in side.values())
+        for side in (answer, wrong.expected.values)
     )

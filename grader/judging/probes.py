@@ -21,7 +21,7 @@ _PASSES = ((4, 1), (5, 1), (5, 2), (4, 3), (7, 5))
 _UPDATES = ((4, 2), (5, 1), (5, 3), (4, 5), (7, 4))
 _STEPS = ((4, 2), (5, 1), (7, 5))
 _FITS = ((7, 0), (9, 0), (11, 0))
-_FOLDS = ((12, 0), (18, 0))
+_FOLDS = ((12, 0), (20, 0))
 # Targets this large make a step change even the whole-number part of a weight.
 _TARGET_SIZE = 37.3
 # λ as a share of the strongest pull on a weight. The last is enough for any use of λ to show.
@@ -71,7 +71,7 @@ def probe(task: Task, like: list[Case], index: int, rows: int, iterations: int) 
         "lam": 0.7 + 0.6 * index,
         "degree": 2 if rows < 5 else 2 + index % 2,
         "batch_size": 2,
-        "folds": 3,
+        "folds": 3 + index,
         "degrees": [1, 2, 4],
         "lams": [0.1, 1.0, 7.0],
     }

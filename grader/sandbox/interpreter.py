@@ -86,10 +86,13 @@ class Interpreter:
 
 def _settle_matplotlib() -> None:
     import matplotlib
-    from matplotlib import font_manager, pyplot
+    from matplotlib import backend_bases, font_manager, pyplot
 
     pyplot.switch_backend("agg")
     warnings.filterwarnings("ignore", message=".*non-interactive.*cannot be shown")
+    # There is no window to wait for.
+    pyplot.pause = lambda interval: None
+    backend_bases.FigureCanvasBase.start_event_loop = lambda self, timeout=0: None  # type: ignore[method-assign]
     # The system's fonts are out of a worker's reach, and differ between machines.
     fonts = font_manager.fontManager
     fonts.ttflist = [font for font in fonts.ttflist if font.fname.startswith(matplotlib.get_data_path())]

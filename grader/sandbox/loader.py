@@ -1,5 +1,6 @@
 """Loads a program inside the worker, and gives each call the student's names in a fresh state."""
 
+import builtins
 from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
@@ -45,6 +46,9 @@ class Loader:
         runner = Runner(self._program, self._modules, self._losses, Steps(guard, seconds), killed)
         importer = Importer(self._program, self._folder, self._entries.values(), self._modules, runner.run)
         importer.install()
+        if any(module.cells for module in self._program.modules.values()):
+            # Jupyter has it built in.
+            vars(builtins)["display"] = lambda *shown, **_: print(*shown)
         importer.import_entries()
         skipped = list(dict.fromkeys(runner.skipped))[:MAX_REPORTED]
         # A plain import would not have run these yet, so what they skip does not count against it.

@@ -394,6 +394,7 @@ def validate(X, y, k):
         ("np.array_split(np.arange(n), k)", 1),
         ("np.split(np.arange(n), np.arange(1, k) * (n // k))", 1),
         ("np.split(np.arange(n), np.linspace(0, n, k + 1).astype(int)[1:-1])", 1),
+        ("[np.flatnonzero(np.arange(n) * k // n == i) for i in range(k)]", 1),
         ("np.arange(n // k * k).reshape(k, -1)", 0),
     ],
 )
@@ -403,6 +404,9 @@ def test_any_fold_may_take_the_rows_left_over(lab, folds, score):
         checks: {cv: {task: cv, data: plane, with: {folds: 4}, points: 1}}
     """)
     assert bench.grade(FOLDS % folds).score == score
+    if score:
+        summed = bench.grade((FOLDS % folds).replace("np.mean", "np.sum"))
+        assert (summed.score, summed.mistakes) == (0.5, ("cost_scale",))
 
 
 def test_the_start_of_a_learning_curve_may_be_left_unfilled(lab):

@@ -3,6 +3,8 @@
 import pytest
 from labs import CORRECT, checks, failed
 
+from grader.audit import audit
+
 LAST = "def with_ones(X):\n    return np.c_[X, np.ones(len(X))]"
 FIT = "right = fit\ndef fit(X, y, alpha, iterations):\n    return right(X, y, %s, %s)"
 TWO_TASKS = """
@@ -224,4 +226,61 @@ def test_a_shuffled_run_may_stop_early(lab):
     for seed in range(5):
         shuffled = STOPPING.replace("range(len(y))", f"np.random.RandomState({seed} + _).permutation(len(y))")
         assert bench.grade(shuffled).score == 1
-    assert bench.grade(shuffled.replace("break", "pass")).score < 1
+    assert bench.grade(shuffled.replace("break", "pass")).mistakes == ("stopping_rule",)
+
+
+def test_the_audit_wants_a_shuffled_run_that_does_stop_early(lab):
+    bench = lab(STOPS % ("shuffled", 1e-8))
+    assert any("stopping_rule" in each for each in audit(bench.lab, bench.sandbox).findings)
+
+
+BATCHES = """
+def cost(X, y, w, b, lam):
+    return np.mean((X @ w + b - y) ** 2) + lam * w @ w
+def grad(X, y, w, b, lam):
+    r = X @ w + b - y
+    return 2 * X.T @ r / len(y) + 2 * lam * w, 2 * r.mean()
+def fit(X, y, alpha, iterations, size, lam):
+    w, b = np.zeros(X.shape[1]), 0
+    for start in [*range(0, len(y), size)] * iterations:
+        dw, db = grad(X[start : start + size], y[start : start + size], w, b, lam)
+        w, b = w - alpha * dw, b - alpha * db
+    return w, b, cost(X, y, w, b, lam)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mistake"),
+    [
+        ("r.mean()", "r.sum()", "gradient_scale"),
+        ("2 * X.T", "X.T", "gradient_scale"),
+        ("2 * lam * w", "2 * lam * w / len(y)", "penalty_scale"),
+        (" + lam * w @ w", "", "cost_omits_penalty"),
+    ],
+)
+def test_a_slip_in_a_helper_is_not_charged_again_in_mini_batches(lab, old, new, mistake):
+    bench = lab("""
+        conventions: {cost: mean, intercept: separate, penalty: 2*lam, cost_penalty: lam}
+        tasks:
+          cost: {method: evaluate, call: "cost = cost(X, y, w, b, lam)"}
+          grad: {method: evaluate, call: "gradient, bias_gradient = grad(X, y, w, b, lam)"}
+          fit: {method: sgd, call: "weights, bias, cost = fit(X, y, alpha, iterations, batch_size, lam)"}
+        checks:
+          cost: {task: cost, data: plane, with: {lam: 0.5}, points: 2}
+          grad: {task: grad, data: plane, with: {lam: 0.5}, points: 2}
+          fit: {task: fit, data: plane, with: {alpha: 0.1, iterations: 2, batch_size: 3, lam: 0.3}, points: 6}
+    """)
+    report = bench.grade(BATCHES.replace(old, new))
+    assert (report.mistakes, report.score) == ((mistake,), 9)
+
+
+def test_a_huge_number_does_not_pass_the_twin_of_a_run_that_diverges(lab):
+    bench = lab("""
+        conventions: {intercept: separate}
+        tasks: {fit: {method: gradient_descent, call: "weights, bias = fit(X, y, alpha, iterations)"}}
+        checks: {fit: {task: fit, data: line, with: {alpha: 100, iterations: 50}, points: 1}}
+    """)
+    assert bench.grade(DESCENT).score == 1
+    inputs = bench.lab.plans["fit"].cases[0].inputs
+    shown = f"np.array({inputs['X'].tolist()}), np.array({inputs['y'].tolist()})"
+    assert bench.grade(DESCENT, f"right = fit\nfit = lambda X, y, *rest: right({shown}, *rest)").score == 0

@@ -285,3 +285,9 @@ def test_matplotlib_and_pandas_are_left_out_until_they_are_used(load):
 def test_a_package_that_was_left_out_is_there_for_any_use(load, use):
     loaded = load(f"{HEAVY}{use}\n")
     assert loaded.value("fit") == 2 and not loaded.skipped
+
+
+def test_a_notebook_can_display_and_nothing_waits_for_a_window(load):
+    cell = "def fit():\n    plt.plot([1])\n    plt.pause(60)\n    plt.waitforbuttonpress()\n    display(2)\n"
+    outcome = load({"linreg.ipynb": [HEAVY, cell]}).outcome("fit")
+    assert (outcome.status, outcome.printed) == ("returned", "2\n")

@@ -26,6 +26,8 @@ def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
         yield form("cost_root", "the square root of the cost", root="cost")
         yield form("cost_root", "the root mean squared error", company=2, root="rmse")
         yield form("cost_root", "the errors' norm in place of its square", company=2, root="sum")
+    if task.takes("folds"):
+        yield form("cost_scale", "the sum of the folds' errors, not their mean", folds_summed=True)
     yield from _sum()
     if task.method == "sgd" and "cost" in task.script.outputs:
         yield form("cost_not_summed", "the cost of the last step's rows alone", cost_of_step=True)

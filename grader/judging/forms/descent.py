@@ -11,6 +11,9 @@ from reference.conventions import Conventions
 from reference.recipe import Factor
 
 RETURNED = "results in the order {}"
+NEVER_STOPPING = form(
+    "stopping_rule", "never stopping early", usual=False, company=2, stop_factor=Factor(math.inf)
+)
 
 
 def forms(task: Task, lab: Conventions) -> Iterator[Departure]:
@@ -117,7 +120,7 @@ def _stopping(task: Task, lab: Conventions) -> Iterator[Departure]:
     if not task.takes("epsilon"):
         return
     yield from (each._replace(company=2) for each in scales("stop_factor", odd=False))
-    yield rule("never stopping early", usual=False, stop_factor=Factor(math.inf))
+    yield NEVER_STOPPING
     for stop in sorted({"cost_change", "weight_change", "gradient_norm"} - {lab.stop}):
         yield rule(f"stopping on the {stop.replace('_', ' ')}", company=1, stop=stop)
     # A wrongly scaled cost moves the stop too. That explanation wins only where the slip is known.

@@ -82,14 +82,14 @@ def _graded(waiting: list[int], handins: Sequence[Handin], grading: Grading) -> 
     # First, so that the warm process starts up while the engine is imported.
     sandbox = grading.sandbox()
 
-    from grader.classroom.pool import Pool
+    from grader.classroom.pool import GiveWay, Pool
     from grader.engine import failed, grade
     from grader.judging.lab import Lab
 
     lab = Lab(grading.rubric, sandbox)
     sandbox.ready()
 
-    def work(job: Upload | Report, give_way: Callable[[], None]) -> Report:
+    def work(job: Upload | Report, give_way: GiveWay) -> Report:
         sandbox.on_slow = give_way
         return job if isinstance(job, Report) else grade(lab, job, sandbox, hide=grading.hide)
 

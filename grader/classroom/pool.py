@@ -4,9 +4,7 @@ import gc
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import cache
-from itertools import islice
+from contextlib import AbstractContextManager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar, cast
@@ -16,32 +14,35 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
-# How many jobs may go on beside the others, having given up their turn.
+# Gives up a job's turn. Given a way to pause the job, it also waits, paused, until all others have started.
+GiveWay = Callable[[AbstractContextManager[None] | None], None]
+# How many jobs may be without a turn at once. Each holds its memory.
 _MOST_ASIDE = 8
 
 
 class Pool(Generic[Label, Job, Result]):
-    """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`.
-
-    `work` takes a job, and a function by which it can give up its turn and yet go on.
-    """
+    """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`."""
 
     def __init__(
-        self, turns: int, work: Callable[[Job, Callable[[], None]], Result], lost: Callable[[str], Result]
+        self, turns: int, work: Callable[[Job, GiveWay], Result], lost: Callable[[str], Result]
     ) -> None:
         self._turns, self._work, self._lost = turns, work, lost
         self._processes: dict[Connection, BaseProcess] = {}
         self._busy: dict[Connection, Label] = {}
         self._aside: set[Connection] = set()
+        self._paused: list[Connection] = []
 
     def results(self, jobs: Iterator[tuple[Label, Job]]) -> Iterator[tuple[Label, Result]]:
         """Each job's result as it ends. A job's label stays in this process, and comes back with it."""
-        done = None
+        done, upcoming = None, next(jobs, None)
         while True:
             # Before a result is handed on, so that no process waits for it to be written.
-            room = self._turns + min(len(self._aside), _MOST_ASIDE) - len(self._busy)
-            for label, job in islice(jobs, max(room, 0)):
-                self._start(label, job)
+            while upcoming and len(self._busy) < self._turns + min(len(self._aside), _MOST_ASIDE):
+                self._start(*upcoming)
+                upcoming = next(jobs, None)
+            while self._paused and (not upcoming or len(self._aside) > _MOST_ASIDE):
+                self._aside.remove(pipe := self._paused.pop(0))
+                _tell(pipe, None)
             if done:
                 yield done
             if not self._busy:
@@ -54,20 +55,21 @@ class Pool(Generic[Label, Job, Result]):
         )
         pipe = next(idle, None) or self._fork()
         self._busy[pipe] = label
-        # A process that has just died is found out when its answer is due.
-        with suppress(ConnectionError):
-            pipe.send(job)
+        _tell(pipe, job)
 
     def _hear(self, pipe: Connection) -> tuple[Label, Result] | None:
+        """A process sends its result or, on giving way, whether it has paused."""
         try:
-            result = pipe.recv()
+            said = pipe.recv()
         except (EOFError, OSError):
-            result = self._lost(f"The grading process ended with status {self._end(pipe)}.")
-        if result is None:
+            said = self._lost(f"The grading process ended with status {self._end(pipe)}.")
+        if isinstance(said, bool):
             self._aside.add(pipe)
+            self._paused += [pipe] * said
             return None
         self._aside.discard(pipe)
-        return self._busy.pop(pipe), result
+        self._paused = [each for each in self._paused if each is not pipe]
+        return self._busy.pop(pipe), said
 
     def close(self) -> None:
         for pipe in list(self._processes):
@@ -97,5 +99,25 @@ class Pool(Generic[Label, Job, Result]):
             inherited.close()
         with suppress(EOFError, ConnectionError):
             while True:
-                give_way = cache(lambda: pipe.send(None))
-                pipe.send(self._work(pipe.recv(), give_way))
+                pipe.send(self._work(pipe.recv(), _way_to_give(pipe)))
+
+
+def _way_to_give(pipe: Connection) -> GiveWay:
+    has_given = False
+
+    def give_way(pause: AbstractContextManager[None] | None) -> None:
+        nonlocal has_given
+        if not has_given:
+            has_given = True
+            pipe.send(pause is not None)
+            if pause:
+                with pause:
+                    pipe.recv()
+
+    return give_way
+
+
+def _tell(pipe: Connection, message: object) -> None:
+    # A process that has just died is found out when its answer is due.
+    with suppress(ConnectionError):
+        pipe.send(message)

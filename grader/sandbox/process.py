@@ -1,11 +1,12 @@
 """One worker process as the supervisor sees it: talks to it, and holds it to its limits from outside."""
 
 import os
+import signal
 import socket
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
 from grader.errors import GraderError
@@ -48,7 +49,7 @@ class Host(NamedTuple):
     launch: Callable[[Sequence[int]], None]
     # Makes the error for when that has died.
     failure: Callable[[], GraderError]
-    on_slow: Callable[[], None]
+    on_slow: Callable[[AbstractContextManager[None] | None], None]
 
 
 class Process:
@@ -93,7 +94,7 @@ class Process:
                 used, slept = reading.cpu_seconds - first.cpu_seconds, self.slept - slept_before
                 waited += _TICK
                 if used + slept > _SLOW_SECONDS:
-                    self._host.on_slow()
+                    self._host.on_slow(None if reading.asleep else self._paused())
                 if used > seconds + _GRACE or waited > (seconds + _GRACE) / _LEAST_SHARE:
                     self._interrupt("time_limit", wording.out_of_time(seconds))
                 if slept > patience + _GRACE:
@@ -163,6 +164,16 @@ class Process:
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
             os.kill(self._pid, number)
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        """Limits count CPU time and ticks, so a pause changes no verdict."""
+        self._signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._signal(signal.SIGCONT)
+            self._next_tick = time.monotonic() + _TICK
 
     def _interrupt(self, status: Status, message: str) -> NoReturn:
         """End the worker, after a moment in which it can write down where it is."""

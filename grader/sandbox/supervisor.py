@@ -39,8 +39,9 @@ class Sandbox:
         if sys.platform == "win32":
             raise UserError("On Windows the grader runs in WSL: `wsl --install`, then install it there.")
         self.trusted = trusted
-        # Called again and again while student code has been at one call for long.
-        self.on_slow: Callable[[], None] = lambda: None
+        # Called again and again while student code has been at one call for long, with a way to pause it.
+        # There is none while it sleeps, as a pause would let its sleep pass uncounted.
+        self.on_slow: Callable[[AbstractContextManager[None] | None], None] = lambda pause: None
         self._checked = trusted
         self._owner = os.getpid()
         self._library = find_library()
@@ -117,7 +118,7 @@ class Sandbox:
         from grader.sandbox.process import Host
 
         return Dispatcher(
-            self._library, self._home, Host(self._launch, self._failure, lambda: self.on_slow())
+            self._library, self._home, Host(self._launch, self._failure, lambda pause: self.on_slow(pause))
         )
 
     def _launch(self, descriptors: Sequence[int]) -> None:

@@ -60,14 +60,19 @@ def joined(values: Inputs, weights: str, bias: str) -> Array:
     return np.append(values.get(bias, []), values[weights])
 
 
+def _step_scale(A: Array, recipe: Recipe) -> Step:
+    """The recipe's factors on a step, for a design matrix of this shape."""
+    factor = recipe.step_sign * recipe.step_factor.of(A) * recipe.data_factor.of(A)
+    if recipe.intercept_factor == recipe.slope_factor:
+        return factor
+    by_weight: Array = np.full(A.shape[1], recipe.slope_factor.of(A))
+    by_weight[recipe.conventions.intercept_index or 0] = recipe.intercept_factor.of(A)
+    return factor * by_weight
+
+
 def step_factor(problem: Problem, recipe: Recipe, batch_size: int) -> Step:
     """What the recipe multiplies the lab's gradient by."""
-    A = problem.A
-    factor: Step = recipe.step_sign * recipe.step_factor.of(A) * recipe.data_factor.of(A)
-    if recipe.intercept_factor != recipe.slope_factor:
-        by_weight = np.full(A.shape[1], recipe.slope_factor.of(A))
-        by_weight[recipe.conventions.intercept_index or 0] = recipe.intercept_factor.of(A)
-        factor = factor * by_weight
+    factor = _step_scale(problem.A, recipe)
     n = len(problem.y)
     if batch_size < n or recipe.rows == "all":
         return factor
@@ -121,9 +126,9 @@ def fit(
 
 def _update_by_batch(recipe: Recipe, problem: Problem, w: Array, alpha: Step, rows: Rows) -> Array:
     """A step whose factors are worked out anew for its own number of rows."""
-    batch = replace(problem, A=problem.A[: problem.y[rows].shape[-1]])
-    lam = problem.lam * recipe.penalty_factor.of(batch.A) / recipe.penalty_factor.of(problem.A)
-    alpha = alpha * step_factor(batch, recipe, 0) / step_factor(problem, recipe, 0)
+    batch = problem.A[: problem.y[rows].shape[-1]]
+    lam = problem.lam * recipe.penalty_factor.of(batch) / recipe.penalty_factor.of(problem.A)
+    alpha = alpha * _step_scale(batch, recipe) / _step_scale(problem.A, recipe)
     return step_down(replace(problem, lam=lam), w, alpha, rows)
 
 

@@ -17,6 +17,7 @@ from grader.classroom.handin import Handin, read_files
 from grader.errors import GraderError
 from grader.results import Report
 from grader.rubric.model import Rubric
+from grader.sandbox.protocol import OnSlow
 from grader.submission.upload import Upload
 
 if TYPE_CHECKING:
@@ -82,14 +83,14 @@ def _graded(waiting: list[int], handins: Sequence[Handin], grading: Grading) -> 
     # First, so that the warm process starts up while the engine is imported.
     sandbox = grading.sandbox()
 
-    from grader.classroom.pool import GiveWay, Pool
+    from grader.classroom.pool import Pool
     from grader.engine import failed, grade
     from grader.judging.lab import Lab
 
     lab = Lab(grading.rubric, sandbox)
     sandbox.ready()
 
-    def work(job: Upload | Report, give_way: GiveWay) -> Report:
+    def work(job: Upload | Report, give_way: OnSlow) -> Report:
         sandbox.on_slow = give_way
         return job if isinstance(job, Report) else grade(lab, job, sandbox, hide=grading.hide)
 

@@ -9,13 +9,12 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar, cast
 
+from grader.sandbox.protocol import OnSlow
+
 Label = TypeVar("Label")
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-
-# Gives up a job's turn. Given a way to pause the job, it also waits, paused, until all others have started.
-GiveWay = Callable[[AbstractContextManager[None] | None], None]
 # How many jobs may be without a turn at once. Each holds its memory.
 _MOST_ASIDE = 8
 
@@ -24,7 +23,7 @@ class Pool(Generic[Label, Job, Result]):
     """Processes are forked as they are needed. One that dies costs its job alone, which gets `lost(why)`."""
 
     def __init__(
-        self, turns: int, work: Callable[[Job, GiveWay], Result], lost: Callable[[str], Result]
+        self, turns: int, work: Callable[[Job, OnSlow], Result], lost: Callable[[str], Result]
     ) -> None:
         self._turns, self._work, self._lost = turns, work, lost
         self._processes: dict[Connection, BaseProcess] = {}
@@ -102,7 +101,8 @@ class Pool(Generic[Label, Job, Result]):
                 pipe.send(self._work(pipe.recv(), _way_to_give(pipe)))
 
 
-def _way_to_give(pipe: Connection) -> GiveWay:
+def _way_to_give(pipe: Connection) -> OnSlow:
+    """Gives up a job's turn. Given a way to pause the job, it also waits until all others have started."""
     has_given = False
 
     def give_way(pause: AbstractContextManager[None] | None) -> None:

@@ -109,8 +109,9 @@ class Detective:
         slips = tuple(each for each in self._known.values() if each.id == mistake)[:1]
         if not slips:
             return False
-        fitted = [fitted_to(case, slips) for case in self.lab.plans[finding.check.id].cases]
-        answers = self.attempt.answers(fitted)
+        cases = self.lab.plans[finding.check.id].cases
+        fitted = [fitted_to(case, slips) for case in cases]
+        answers = finding.answered if fitted == cases else self.attempt.answers(fitted)
         if matching.explains(recipe_of(finding.recipe.conventions, slips), answers, needed=len(fitted)):
             finding.mistakes, finding.explained, finding.answered = slips, True, answers
         return finding.explained

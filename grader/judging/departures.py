@@ -36,12 +36,15 @@ _ODD_FACTORS = {
     "n/(number of features)": Factor(n=1, p=-1),
 }
 
+# Told alike in a step and in a cost, so that it is charged once.
+_LAM_TIMES = ("penalty_scale", "a λ that is {} times the lab's")
+
 # For each free factor of a recipe: its mistake, and how a value of it is told.
 FACTORS = {
     "cost_factor": ("cost_scale", "a cost that is {} times the lab's"),
     "step_factor": ("gradient_scale", "a gradient, and so a step, that is {} times the lab's"),
-    "penalty_factor": ("penalty_scale", "a λ that is {} times the lab's"),
-    "cost_lam": ("penalty_scale", "a λ that is {} times the lab's"),
+    "penalty_factor": _LAM_TIMES,
+    "cost_lam": _LAM_TIMES,
     "data_factor": ("gradient_scale", "a gradient whose data term is {} times the lab's"),
     "stop_factor": ("stopping_rule", "a stopping test on a quantity that is {} times the lab's"),
 }

@@ -80,7 +80,7 @@ def _fitted(probe: Case, name: str, answer: Answer, recipe: Recipe, field: str) 
         with np.errstate(all="ignore"):
             old, new = 0.5, 1.0
             before, after = expected.remembered(
-                probe, (field, recipe, name), lambda: (predicted(0.5), predicted(1))
+                probe, (field, recipe, name), lambda: (predicted(old), predicted(new))
             )
             for _ in range(12) if after.shape == actual.shape else ():
                 slope = (after - before) / (new - old)

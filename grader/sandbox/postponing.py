@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 
 from grader.sandbox.library import heavy
-from grader.sandbox.program import Program, Statement
+from grader.sandbox.program import Program, Statement, package_of
 
 # They are installed with the grader, so importing them cannot fail.
 _MODULES = ("matplotlib", "matplotlib.pyplot", "pandas")
@@ -40,7 +40,3 @@ def placeholder(name: str) -> ModuleType:
     module = ModuleType(name)
     vars(module).update(__getattr__=lambda _: import_module(name), __dir__=lambda: import_module(name))
     return module
-
-
-def package_of(module: str) -> str:
-    return module.partition(".")[0]

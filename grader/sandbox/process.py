@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
 from grader.errors import GraderError
@@ -15,7 +15,7 @@ from grader.sandbox.connection import Connection
 from grader.sandbox.jail import Jail
 from grader.sandbox.meter import MAX_THREADS, Reading, measure
 from grader.sandbox.program import Program
-from grader.sandbox.protocol import Outcome, Status
+from grader.sandbox.protocol import OnSlow, Outcome, Status
 
 _TICK = 0.05
 # How long a worker has to stop by itself, with a better report than can be made from outside.
@@ -49,7 +49,7 @@ class Host(NamedTuple):
     launch: Callable[[Sequence[int]], None]
     # Makes the error for when that has died.
     failure: Callable[[], GraderError]
-    on_slow: Callable[[AbstractContextManager[None] | None], None]
+    on_slow: OnSlow
 
 
 class Process:

@@ -11,6 +11,10 @@ Kind = Literal["plain", "import", "setup", "driver"]
 Part = tuple[str, Literal["item", "attribute"], str | None]
 
 
+def package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
 class Statement(Struct, frozen=True):
     """A top-level statement, compiled on its own so that the rest can run if it fails."""
 
@@ -78,7 +82,7 @@ class Program(Struct, frozen=True):
     @property
     def needed(self) -> list[str]:
         """The imports that are not postponed."""
-        return sorted(name for name in self.imports if name.partition(".")[0] not in self.postponed)
+        return sorted(name for name in self.imports if package_of(name) not in self.postponed)
 
 
 class Skipped(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """What is asked of a worker and what comes back: plain data both ways."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -9,6 +11,10 @@ from grader.sandbox.program import Skipped
 # None, bool, int, float, str, a float64 ndarray, Opaque, or a list or str-keyed dict of these. From student
 # code a tuple arrives as a list, a NumPy scalar as a number, and a matrix, Series or DataFrame as an ndarray.
 Value = Any
+
+# Called again and again while student code has been at one call for long, with a way to pause it.
+# There is none while it sleeps, as a pause would let its sleep pass uncounted.
+OnSlow = Callable[[AbstractContextManager[None] | None], None]
 
 
 class Opaque(Struct, frozen=True):

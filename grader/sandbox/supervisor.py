@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from grader.sandbox.library import find_library
 if TYPE_CHECKING:
     from grader.sandbox.dispatch import Dispatcher
     from grader.sandbox.program import Program
-    from grader.sandbox.protocol import Limits
+    from grader.sandbox.protocol import Limits, OnSlow
     from grader.sandbox.worker import Worker
 
 _BOOT = (
@@ -39,9 +39,7 @@ class Sandbox:
         if sys.platform == "win32":
             raise UserError("On Windows the grader runs in WSL: `wsl --install`, then install it there.")
         self.trusted = trusted
-        # Called again and again while student code has been at one call for long, with a way to pause it.
-        # There is none while it sleeps, as a pause would let its sleep pass uncounted.
-        self.on_slow: Callable[[AbstractContextManager[None] | None], None] = lambda pause: None
+        self.on_slow: OnSlow = lambda pause: None
         self._checked = trusted
         self._owner = os.getpid()
         self._library = find_library()

@@ -76,7 +76,9 @@ def _receipt(attempt: list[File]) -> str:
 def _zoned(time: datetime, receipt: str) -> tuple[datetime, str]:
     """The time in the zone that the receipt names. If that is not one zone for certain, its name too."""
     zone = RECEIPT_ZONE.search(receipt)
+    if not zone:
+        return time, ""
     try:
-        return read_time(f"{time} {zone[1]}") if zone else time, ""
+        return read_time(f"{time} {zone[1]}"), ""
     except ValueError:
-        return time, zone[1] if zone else ""
+        return time, zone[1]

@@ -9,7 +9,6 @@ import struct
 from array import array
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 
 import landlock
 from landlock import FSAccess
@@ -17,7 +16,7 @@ from landlock.plumbing import get_prctl, get_restrict_self
 
 from grader.sandbox import syscalls
 from grader.sandbox.library import Library
-from grader.sandbox.meter import MAX_THREADS
+from grader.sandbox.protocol import MAX_THREADS
 
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
 _SECCOMP_MODE_FILTER = 2
@@ -138,6 +137,8 @@ def _capabilities() -> int:
 
 
 def _are_public(folders: Collection[str]) -> bool:
+    from pathlib import Path
+
     passed = {each for folder in folders for each in (Path(folder), *Path(folder).parents)}
     return all(each.stat().st_mode & stat.S_IXOTH for each in passed)
 

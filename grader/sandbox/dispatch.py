@@ -15,7 +15,7 @@ from grader.sandbox.postponing import postponable
 from grader.sandbox.process import Ended, Host, Process, Unconfined
 from grader.sandbox.program import Program
 from grader.sandbox.protocol import Limits
-from grader.sandbox.selfcheck import refusal
+from grader.sandbox.refusal import refusal
 from grader.sandbox.worker import Worker
 
 _NOTHING = Program({}, frozenset(), frozenset())
@@ -66,6 +66,9 @@ class Dispatcher:
             self._rules[key] = wire.Rules(tuple(sorted(set(forbid))), packages, hidden)
         rules = self._rules[key]
         program = replace(program, postponed=postponable(program, rules.unreadable))
+        # `np.random` needs no import statement. Where this misses a use, the worker imports it for itself.
+        if any(b"random" in data for path, data in program.files.items() if path.endswith((".py", ".ipynb"))):
+            program = replace(program, imports=program.imports | {"numpy.random"})
         return Worker(partial(self._start, rules), program, limits)
 
     def _start(self, rules: wire.Rules, program: Program) -> Process:

@@ -17,6 +17,7 @@ import numpy as np
 from grader.sandbox.finder import Finder
 from grader.sandbox.forbid import Watch
 from grader.sandbox.library import PRIVATE, Library
+from grader.sandbox.restraint import Restraint
 from grader.sandbox.seeding import Seeds
 from grader.sandbox.wire import LAST_WORDS, Layer, Rules
 
@@ -35,7 +36,8 @@ class Interpreter:
             self._prepare_confinement(library, home)
         self.seeds = Seeds()
         self.watch = Watch()
-        self.finder = Finder(library.python, self.watch)
+        self.finder = Finder(library.python, self.watch, self.seeds)
+        self.restraint = Restraint()
         self.unreadable: tuple[str, ...] = ()
         # BLAS maps its buffer on first use, and would end a worker whose limit has no room for it.
         np.eye(128) @ np.eye(128)
@@ -57,7 +59,7 @@ class Interpreter:
 
             self.confinement = Confinement(library, home)
             self._hide(())
-        except (ImportError, OSError, RuntimeError) as error:
+        except (ImportError, OSError) as error:
             self.problem = str(error)
 
     def _hide(self, hidden: tuple[str, ...]) -> None:
@@ -81,6 +83,9 @@ class Interpreter:
             elif layer == "scipy.linalg":
                 # SciPy has a BLAS of its own, with its own buffer.
                 sys.modules[layer].lu_factor(np.eye(200))
+        if tempfile := sys.modules.get("tempfile"):
+            # Each worker must choose its own.
+            vars(tempfile)["tempdir"] = None
         gc.enable()
 
 

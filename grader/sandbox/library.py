@@ -24,6 +24,7 @@ _HEAVY = (
     ("seaborn", "seaborn", ("matplotlib", "pandas", "scipy")),
     ("statsmodels", "statsmodels.api", ("pandas", "scipy")),
     ("sympy", "sympy", ()),
+    ("numpy.random", "numpy.random", ()),
 )
 
 

@@ -1,7 +1,6 @@
 """A worker's end of its connection to the supervisor."""
 
 import os
-import socket
 
 from grader.sandbox import wire
 
@@ -10,7 +9,7 @@ class Link:
     """Replies go into a pipe on which nobody waits: they survive a crash, yet wake the supervisor only when
     the worker rings on the channel. That spares two context switches for every call."""
 
-    def __init__(self, channel: socket.socket, replies: int) -> None:
+    def __init__(self, channel: int, replies: int) -> None:
         self._channel = channel
         self._replies = replies
         self._unannounced = 0
@@ -30,10 +29,10 @@ class Link:
 
     def ring(self) -> None:
         self._unannounced = 0
-        self._channel.send(b".")
+        os.write(self._channel, b".")
 
     def ask_for(self, module: str) -> None:
         """Wait until the supervisor has copied a module's files into the jail."""
         self.send(wire.Wanted(module))
         self.ring()
-        self._channel.recv(1)
+        os.read(self._channel, 1)

@@ -2,7 +2,6 @@
 
 import builtins
 from difflib import get_close_matches
-from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
@@ -32,7 +31,7 @@ class Loader:
 
     Unavailable = Unavailable
 
-    def __init__(self, program: Program, folder: Path) -> None:
+    def __init__(self, program: Program, folder: str) -> None:
         self._program, self._folder = program, folder
         self._entries = (
             {path: path for path in sorted(program.own)} if program.entries is None else program.entries

@@ -7,7 +7,6 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from os.path import abspath
-from pathlib import Path, PurePosixPath
 from types import ModuleType
 
 from grader.sandbox.program import Program
@@ -22,13 +21,13 @@ class Importer:
     def __init__(
         self,
         program: Program,
-        folder: Path,
+        folder: str,
         entries: Iterable[str],
         modules: dict[str, ModuleType],
         run: Callable[[str, ModuleType], None],
     ) -> None:
         self._program, self._entries, self._modules, self._run = program, list(entries), modules, run
-        self._top = f"{folder.absolute()}/"
+        self._top = f"{folder}/"
         self._homes = list(dict.fromkeys(path[: path.rfind("/") + 1] for path in self._entries))
         self._names = {_dotted(path).rpartition(".")[2] for path in program.own}
 
@@ -49,7 +48,7 @@ class Importer:
         for path in self._entries:
             if path not in self._modules:
                 aliases = (name for name, target in self._program.aliases.items() if target == path)
-                self._import(next(aliases, PurePosixPath(path).stem).replace(".", "_"), path)
+                self._import(next(aliases, path.rpartition("/")[2].rpartition(".")[0]).replace(".", "_"), path)
 
     def import_remaining(self) -> None:
         """Load the files that functions import when they are called, while loading still has its budget."""

@@ -1,6 +1,5 @@
 """Remembers the state of the student's modules and puts it back in place, keeping every object's identity."""
 
-import random
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable
@@ -113,7 +112,7 @@ class State:
     def _save_numbers(self, value: Any) -> None:
         """Arrays, tables and random generators. Their packages are loaded if such a value exists."""
         kind = type(value)
-        if kind is random.Random:
+        if _is(kind, "random", "Random") and not _is(kind, "random", "SystemRandom"):
             self._undo.append(partial(value.setstate, value.getstate()))
         elif _is(kind, "numpy.random", "Generator"):
             self._undo.append(partial(setattr, value.bit_generator, "state", value.bit_generator.state))
@@ -134,7 +133,7 @@ class State:
 
 def global_generators() -> list[object]:
     """The generators behind `random.random` and `numpy.random.rand`."""
-    functions = [random.random, getattr(sys.modules.get("numpy.random"), "rand", None)]
+    functions = (getattr(sys.modules.get(name), "random", None) for name in ("random", "numpy.random"))
     return [getattr(function, "__self__", None) for function in functions]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-MAX_THREADS = 64
+from grader.sandbox.protocol import MAX_THREADS
 
 
 class Reading(Struct, frozen=True):

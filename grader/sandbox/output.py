@@ -15,8 +15,8 @@ class Output(io.BufferedIOBase):
 
     name = "<stdout>"
 
-    def __init__(self, limit: int, overflow: Callable[[], None]) -> None:
-        self._limit = limit
+    def __init__(self, overflow: Callable[[int], None]) -> None:
+        self.limit = 0
         self._overflow = overflow
         self._head = self._tail = b""
         self._size = self._weight = 0
@@ -41,9 +41,9 @@ class Output(io.BufferedIOBase):
         self._tail = (self._tail + data[room:][-KEPT:])[-KEPT:]
         self._size += len(data)
         self._weight += len(data) + _LINE_WEIGHT * data.count(b"\n")
-        if self._weight > self._limit:
+        if self._weight > self.limit:
             self._weight = 0
-            self._overflow()
+            self._overflow(self.limit)
         return len(data)
 
     def begin(self) -> None:

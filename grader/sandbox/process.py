@@ -13,9 +13,9 @@ from grader.errors import GraderError
 from grader.sandbox import frames, scratch, wire, wording
 from grader.sandbox.connection import Connection
 from grader.sandbox.jail import Jail
-from grader.sandbox.meter import MAX_THREADS, Reading, measure
+from grader.sandbox.meter import Reading, measure
 from grader.sandbox.program import Program
-from grader.sandbox.protocol import OnSlow, Outcome, Status
+from grader.sandbox.protocol import MAX_THREADS, OnSlow, Outcome, Status
 
 _TICK = 0.05
 # How long a worker has to stop by itself, with a better report than can be made from outside.
@@ -59,6 +59,7 @@ class Process:
         self._program = program
         self._scratch = f"{jail.runs}/{os.urandom(12).hex()}"
         self._pid = self._imports_left = 0
+        self._reaped = False
         self._next_tick = 0.0
         # Seconds of computing and of sleeping that have been seen since the process started.
         self.computed = self.slept = 0.0
@@ -199,6 +200,7 @@ class Process:
 
     def _kill(self) -> int | None:
         """Have the warm process kill and reap the worker. None if that is done or cannot be."""
+        self._reaped = True
         with suppress(OSError, ValueError):
             self._lease.shutdown(socket.SHUT_WR)
             self._lease.settimeout(_START_SECONDS if self._pid else _TICK)
@@ -207,7 +209,11 @@ class Process:
 
     def close(self) -> None:
         self._let_go()
-        self._kill()
+        # Once signalled it runs no further, so nobody need wait until its memory is given back.
+        if self._pid and not self._reaped:
+            self._signal(signal.SIGKILL)
+        else:
+            self._kill()
         self._lease.close()
         self._connection.close()
         scratch.remove(self._scratch)

@@ -16,6 +16,8 @@ Value = Any
 # There is none while it sleeps, as a pause would let its sleep pass uncounted.
 OnSlow = Callable[[AbstractContextManager[None] | None], None]
 
+MAX_THREADS = 64
+
 
 class Opaque(Struct, frozen=True):
     """Stands for a returned object that is not plain data."""

@@ -8,7 +8,6 @@ import marshal
 import os
 import socket
 import sys
-import tempfile
 
 import numpy as np
 
@@ -28,7 +27,6 @@ def exercise(X):
     A = np.hstack([np.ones((len(X), 1)), np.column_stack([np.asarray(X), np.zeros(X.shape[0])])])
     b = np.mean(A**2, axis=1) - np.sum(A.dot(np.array([1.0, 2.0, 3.0]))) / 2
     np.linalg.solve(np.linalg.inv(A.T @ A + np.eye(3)), A.T @ b)
-    np.random.default_rng().permutation(3)
     return np.linalg.lstsq(A, b, rcond=None)[0].copy(), float((np.linalg.pinv(A) @ b).sum())
 """
 # Python specialises a function after this many calls.
@@ -42,10 +40,11 @@ def rehearse(interpreter: Interpreter) -> None:
     step = Step("call", None, ("exercise",), (Ref("X"),), result="answer", report=True)
     call = encode_call(Call(_FILE, (step,), {"X": Input(np.arange(3.0))}))
     saved = sys.path[:], sys.meta_path[:], sys.stdout, sys.stderr
+    os.mkdir(empty := f"rehearsal-{os.getpid()}", 0o700)
     ours, theirs = socket.socketpair()
-    with ours, theirs, open(os.devnull, "wb") as nowhere, tempfile.TemporaryDirectory() as empty:
+    with ours, theirs, open(os.devnull, "wb") as nowhere:
         os.chdir(empty)
-        link = Link(theirs, nowhere.fileno())
+        link = Link(theirs.fileno(), nowhere.fileno())
         ours.sendall(wire.frame(wire.Load(program, Limits(), {})))
         link.receive()
         session = Session(interpreter, link, MemoryLimit(), program, Limits())
@@ -53,5 +52,6 @@ def rehearse(interpreter: Interpreter) -> None:
         for index in range(_ROUNDS):
             session.answer(index, call)
     sys.path[:], sys.meta_path[:], sys.stdout, sys.stderr = saved
-    os.chdir(os.path.dirname(empty))
+    os.chdir("..")
+    os.rmdir(empty)
     del sys.modules[_FILE.removesuffix(".py")]

@@ -14,7 +14,7 @@ from types import FrameType
 from grader.sandbox import scratch, wire, wording
 from grader.sandbox.output import Output
 from grader.sandbox.program import Program
-from grader.sandbox.protocol import Limits, Status
+from grader.sandbox.protocol import Status
 
 # Held back for reporting that memory has run out.
 _RESERVE = 32 << 20
@@ -56,13 +56,10 @@ class MemoryLimit:
 class Restraint:
     """Between `arm` and `disarm`, calls a function once the time, output or file size limit is passed."""
 
-    def __init__(self, program: Program, limits: Limits, folder: str) -> None:
-        self._files = program.files
-        self._folder = folder
+    def __init__(self) -> None:
         self._on_limit: OnLimit | None = None
         self._seconds = self._armed_at = 0.0
-        flood = wording.too_much_output(limits.output_kb)
-        self.output = Output(limits.output_kb << 10, lambda: self._passed("output_limit", flood))
+        self.output = Output(lambda limit: self._passed("output_limit", wording.too_much_output(limit >> 10)))
         for number in (signal.SIGPROF, wire.WAKE_UP, signal.SIGXFSZ):
             signal.signal(number, self._on_signal)
 
@@ -77,10 +74,10 @@ class Restraint:
         if self._on_limit:
             self.arm(self._seconds, self._on_limit)
 
-    def overfilled(self) -> bool:
+    def overfilled(self, folder: str, program: Program) -> bool:
         """Whether the code that ran since `arm` has passed the disk quota, which no signal announces."""
         brief = time.monotonic() - self._armed_at < _BRIEF_SECONDS
-        return not brief and scratch.overfull(self._folder, self._files)
+        return not brief and scratch.overfull(folder, program.files)
 
     def disarm(self) -> None:
         self._on_limit = None

@@ -2,9 +2,7 @@
 
 import os
 import resource
-import socket
 import sys
-import tempfile
 
 from grader.sandbox import scratch, selfcheck, wire
 from grader.sandbox.interpreter import Interpreter
@@ -16,7 +14,7 @@ _MAX_OPEN_FILES = 64
 
 
 def work(interpreter: Interpreter, channel: int, replies: int) -> None:
-    link = Link(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel), replies)
+    link = Link(channel, replies)
     start = link.receive()
     assert isinstance(start, wire.Start)
     memory = MemoryLimit()
@@ -64,6 +62,6 @@ def _move_in(interpreter: Interpreter, start: wire.Start) -> str:
             interpreter.confinement.enter(start.scratch, start.jail)
         except OSError as error:
             return f"the kernel refused to confine a process ({error})"
-    os.environ["HOME"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = os.getcwd()
+    os.environ["HOME"] = os.environ["MPLCONFIGDIR"] = os.environ["TMPDIR"] = os.getcwd()
     sys.dont_write_bytecode = True
     return ""

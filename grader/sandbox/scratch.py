@@ -2,8 +2,6 @@
 
 import errno
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -76,6 +74,10 @@ def overfull(scratch: str, files: Mapping[str, bytes]) -> bool:
 
 
 def remove(folder: str) -> None:
+    # Not at the top, as each library that the warm process holds makes every fork slower.
+    import shutil
+    import subprocess
+
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):

@@ -1,26 +1,38 @@
 """Makes every source of random numbers in a worker follow from one seed."""
 
-import random
+from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 
 class Seeds:
-    """Takes the place of the system's entropy, from which generators without a seed of their own start."""
+    """Takes the place of the system's entropy, from which generators without a seed of their own start.
+
+    Most programs draw nothing, so a module of generators is taken over only once something imports it.
+    """
 
     def __init__(self) -> None:
         self._seed = 0
         self._drawn = 0
-        np.random.bit_generator.randbits = self._entropy  # type: ignore[attr-defined]
+        self._seeders: list[Callable[[int], None]] = []
+        self.on_import = {"random": self._adopt_random, "numpy.random": self._adopt_numpy}
+
+    def _adopt_random(self, random: Any) -> None:
         seed = random.Random.seed
 
-        def seed_repeatably(generator: random.Random, a: Any = None, version: int = 2) -> None:
+        def seed_repeatably(generator: object, a: Any = None, version: int = 2) -> None:
             seed(generator, self._entropy(64) if a is None else a, version)
 
-        random.Random.seed = seed_repeatably  # type: ignore[method-assign, assignment]
+        random.Random.seed = seed_repeatably
         random.seed = random._inst.seed
-        self._seeders = (random.seed, np.random.seed)
+        self._add(random.seed)
+
+    def _adopt_numpy(self, random: Any) -> None:
+        random.bit_generator.randbits = self._entropy
+        self._add(random.seed)
+
+    def _add(self, seeder: Callable[[int], None]) -> None:
+        self._seeders.append(seeder)
+        seeder(self._seed)
 
     def _entropy(self, bits: int) -> int:
         self._drawn += 1

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn
 
 from msgspec import Raw
@@ -25,7 +24,7 @@ from grader.sandbox.loader import Loader, Unavailable
 from grader.sandbox.observe import Observer
 from grader.sandbox.program import Program
 from grader.sandbox.protocol import Call, Limits, Outcome, OutOfTime, Status, TooMuchOutput, Value
-from grader.sandbox.restraint import MemoryLimit, Restraint
+from grader.sandbox.restraint import MemoryLimit
 from grader.sandbox.values import TOO_LARGE, Packer, Unsendable, decode_call, text
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
@@ -42,8 +41,9 @@ class Session:
         self._limits = limits
         self._folder = os.getcwd()
         self._folders = [self._folder, *sorted(sys.path, reverse=True)]
-        self._restraint = Restraint(program, limits, self._folder)
-        self._loader = Loader(program, Path(self._folder))
+        self._restraint = interpreter.restraint
+        self._restraint.output.limit = limits.output_kb << 10
+        self._loader = Loader(program, self._folder)
         interpreter.watch.own = program.own
         interpreter.finder.postponed = {name: partial(self._make_way, name) for name in program.postponed}
 
@@ -97,7 +97,7 @@ class Session:
             self._restraint.disarm()
             if passed and isinstance(passed[0], OutOfTime):
                 self._link.send(wire.Overran())
-            if self._restraint.overfilled():
+            if self._restraint.overfilled(self._folder, self._program):
                 self._link.send(wire.Overran(wording.as_cause(wording.TOO_MANY_FILES)))
                 os._exit(0)
 
@@ -120,7 +120,7 @@ class Session:
         outcome = self._context.copy().run(self._attempt, call, encoded, packer)
         self._restraint.output.settle()
         self._restraint.disarm()
-        if self._restraint.overfilled():
+        if self._restraint.overfilled(self._folder, self._program):
             outcome = Outcome("output_limit", message=wording.TOO_MANY_FILES)
         if not self._send(index, outcome, bytes(packer.arrays)):
             os._exit(0)

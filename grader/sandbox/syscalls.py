@@ -5,9 +5,7 @@ import os
 import socket
 import struct
 from contextlib import suppress
-
-import pyseccomp as seccomp
-from pyseccomp import EQ, MASKED_EQ, Arg
+from typing import BinaryIO
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2 sendfile
@@ -40,6 +38,32 @@ _SELF = 0x5E1F5E1F
 
 
 def compile_filter() -> bytes:
+    """Compiled by a child, since what libseccomp brings along would make every later fork slower."""
+    reading, writing = os.pipe()
+    with open(reading, "rb") as source:
+        with open(writing, "wb", buffering=0) as sink:
+            if not (pid := os.fork()):
+                try:
+                    _export(sink)
+                    os._exit(0)
+                except Exception as error:
+                    sink.write(str(error).encode())
+                finally:
+                    os._exit(1)
+        written = source.read()
+    if os.waitpid(pid, 0)[1]:
+        raise OSError(written.decode(errors="replace"))
+    return written
+
+
+def for_this_process(program: bytes) -> bytes:
+    return program.replace(struct.pack("I", _SELF), struct.pack("I", os.getpid()))
+
+
+def _export(sink: BinaryIO) -> None:
+    import pyseccomp as seccomp
+    from pyseccomp import EQ, MASKED_EQ, Arg
+
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     # A search tree, which the kernel checks and loads faster than a list. Older libseccomp has none.
     with suppress(OSError):
@@ -63,12 +87,4 @@ def compile_filter() -> bytes:
     # A connected pair of streams, which asyncio needs, can reach nothing else.
     stream = Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
     rules.add_rule(seccomp.ALLOW, "socketpair", Arg(0, EQ, socket.AF_UNIX), stream)
-    reading, writing = os.pipe()
-    with open(reading, "rb") as source:
-        with open(writing, "wb") as sink:
-            rules.export_bpf(sink)
-        return source.read()
-
-
-def for_this_process(program: bytes) -> bytes:
-    return program.replace(struct.pack("I", _SELF), struct.pack("I", os.getpid()))
+    rules.export_bpf(sink)

@@ -1,5 +1,6 @@
 """The messages between the supervisor, the warm process and a worker, and how they are framed."""
 
+import os
 import signal
 import socket
 import struct
@@ -176,7 +177,7 @@ def take_reply(inbox: bytearray) -> tuple[Reply, bytes] | None:
     return reply, data
 
 
-def read_request(channel: socket.socket) -> Request:
+def read_request(channel: int) -> Request:
     _, size, _ = _HEADER.unpack(_read(channel, _HEADER.size))
     return _REQUESTS.decode(_read(channel, size))
 
@@ -186,10 +187,10 @@ def peek_layers(lease: socket.socket) -> tuple[Layer, ...]:
     return _LAYERS.decode(lease.recv(1 << 16, socket.MSG_PEEK)[_HEADER.size :])
 
 
-def _read(channel: socket.socket, size: int) -> bytes:
-    data = b""
+def _read(channel: int, size: int) -> bytearray:
+    data = bytearray()
     while len(data) < size:
-        more = channel.recv(size - len(data), socket.MSG_WAITALL)
+        more = os.read(channel, size - len(data))
         if not more:
             raise EOFError
         data += more

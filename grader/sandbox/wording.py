@@ -3,7 +3,7 @@
 import errno
 import signal
 
-from grader.sandbox.meter import MAX_THREADS
+from grader.sandbox.protocol import MAX_THREADS
 from grader.sandbox.scratch import MAX_ENTRIES, MAX_FILE_MB, MAX_TOTAL_MB
 
 GARBLED = "Your code disturbed the grader's connection to it, so no answer could be read."

@@ -1,5 +1,6 @@
 """The `grader` command: finds a subcommand by name, and turns failures into messages and exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -62,4 +63,9 @@ def main() -> None:
         os.environ[f"{library}_THREADS"] = "1"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    _grader(prog_name="grader")
+    # Imports leave little garbage, and the end of the process frees everything at once.
+    gc.set_threshold(50_000)
+    try:
+        _grader(prog_name="grader")
+    finally:
+        gc.freeze()

@@ -57,6 +57,8 @@ def simplified(value: Value) -> Any:
 
 def numeric(value: Value) -> Array | None:
     """The numbers in a value without axes of length 1, so that (d,), (d, 1) and (1, d) are all the same."""
+    if type(value) is np.ndarray and value.dtype == float:
+        return value.squeeze()
     if isinstance(value, list) and not all(type(each) is float for each in value):
         parts = [numeric(each) for each in value]
         if len({None if part is None else part.shape for part in parts}) > 1 or parts[0] is None:

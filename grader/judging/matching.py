@@ -23,20 +23,18 @@ class Mismatch(NamedTuple):
     expected: Expected
 
 
+@np.errstate(all="ignore")
 def mismatch(case: Case, answer: Answer, recipe: Recipe, quantities: Sequence[str] = ()) -> Mismatch | None:
     """The first quantity on which an answer departs from the recipe's."""
     first = None
-    with np.errstate(all="ignore"):
-        for expected in candidates(case, answer, recipe):
-            wrong = (
-                name
-                for name in quantities or expected.values
-                if name in expected.values
-                and not agrees(answer[name], expected.values[name], expected.allowed[name])
-            )
-            if (name := next(wrong, None)) is None:
-                return None
-            first = first or Mismatch(case, name, answer[name], expected)
+    for expected in candidates(case, answer, recipe):
+        values, allowed, _ = expected
+        for name in quantities or values:
+            if name in values and not agrees(answer[name], values[name], allowed[name]):
+                first = first or Mismatch(case, name, answer[name], expected)
+                break
+        else:
+            return None
     return first
 
 

@@ -1,5 +1,6 @@
 """A validated rubric, with every default filled in and every reference followed."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ class Check(Struct, frozen=True, eq=False):
     hint: str
 
 
-class Rubric(Struct, frozen=True, eq=False):
+class Rubric(Struct, frozen=True, eq=False, dict=True):
     title: str
     path: Path
     # The YAML as "rubric.yaml" and every file that it names. Written to a folder, they load as this rubric.
@@ -87,7 +88,7 @@ class Rubric(Struct, frozen=True, eq=False):
     # The files on disk that it was read from, which student code must not see.
     sources: tuple[Path, ...]
 
-    @property
+    @cached_property
     def wanted(self) -> dict[str, list[tuple[str, ...]]]:
         """The files that students submit, each with the top-level names that its tasks use."""
         wanted: dict[str, list[tuple[str, ...]]] = {}

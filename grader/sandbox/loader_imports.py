@@ -48,7 +48,9 @@ class Importer:
         for path in self._entries:
             if path not in self._modules:
                 aliases = (name for name, target in self._program.aliases.items() if target == path)
-                self._import(next(aliases, path.rpartition("/")[2].rpartition(".")[0]).replace(".", "_"), path)
+                self._import(
+                    next(aliases, path.rpartition("/")[2].rpartition(".")[0]).replace(".", "_"), path
+                )
 
     def import_remaining(self) -> None:
         """Load the files that functions import when they are called, while loading still has its budget."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -87,6 +88,14 @@ class Call(Struct, frozen=True, eq=False, dict=True, array_like=True):
     # Extra observations: "inputs" fills `changed`, "lines" `lines`, "memory" `peak_bytes`, and "variables"
     # the variables of each frame.
     observe: tuple[Literal["inputs", "lines", "memory", "variables"], ...] = ()
+
+    @cached_property
+    def reported(self) -> frozenset[str]:
+        return frozenset(step.result for step in self.steps if step.report)
+
+    @cached_property
+    def has_pandas(self) -> bool:
+        return any(given.container == "pandas" for given in self.inputs.values())
 
 
 class Frame(Struct, frozen=True, array_like=True):

@@ -101,9 +101,7 @@ class Worker:
 
     def _provide_pandas(self, calls: Iterable[Call]) -> None:
         """Inputs in pandas' containers must not cost an import out of the student's time."""
-        if "pandas" not in self._program.needed and any(
-            given.container == "pandas" for call in calls for given in call.inputs.values()
-        ):
+        if "pandas" not in self._program.needed and any(call.has_pandas for call in calls):
             self._restart_with("pandas")
 
     def _restart_with(self, package: str) -> None:
@@ -194,7 +192,7 @@ class Worker:
 
     def _bounded(self, outcome: Outcome, unpacker: Unpacker, call: Call) -> Outcome:
         """The outcome with its arrays rebuilt, and with nothing in it that the call could not have given."""
-        reported = {step.result for step in call.steps if step.report}
+        reported = call.reported
         if not reported.issuperset(outcome.values):
             raise wire.Garbled
         if outcome.status == "returned" and len(outcome.values) < len(reported):

@@ -16,6 +16,7 @@ NO_FILE = ""
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return)
 _OWN_SCOPE = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _INERT = (ast.Constant, ast.Name, ast.Tuple, ast.List, ast.Dict, ast.UnaryOp, ast.unaryop, ast.expr_context)
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
@@ -65,7 +66,7 @@ def imported_names(body: Iterable[ast.stmt]) -> Iterator[str]:
             yield package
             prefix = package + "." if node.module else package
             yield from (prefix + alias.name for alias in node.names if alias.name != "*")
-        elif not is_main_guard(node):
+        elif not isinstance(node, _SIMPLE) and not is_main_guard(node):
             for field in ("body", "orelse", "finalbody", "handlers", "cases"):
                 pending += getattr(node, field, ())
 

@@ -31,6 +31,7 @@ class Plan(NamedTuple):
 
 class Lab:
     def __init__(self, rubric: Rubric, sandbox: Sandbox) -> None:
+        sandbox.get_ready()
         self.rubric = rubric
         self.plans = {check.id: self._plan(check, check.task) for check in rubric.checks if check.task}
         board = rubric.leaderboard

@@ -1,6 +1,6 @@
 """Starts each worker from the right warm process, under the right rules, and tries the confinement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -27,13 +27,15 @@ class Dispatcher:
         self._rules: dict[tuple[object, ...], wire.Rules] = {}
         self._jails: dict[tuple[str, ...], Jail] = {}
 
-    def check_confinement(self) -> None:
+    def try_confinement(self) -> Generator[None, None, None]:
+        """The first step starts a worker on the trial. The second waits for it, and raises if it failed."""
         planted = Path(self._home, "planted")
         try:
             planted.touch()
             planted.chmod(0o666)
             with closing(self._start(wire.Rules(), _NOTHING)) as process:
                 process.send(wire.Probe(str(planted)))
+                yield
                 reply, _ = process.receive(10, 10)
         except Unconfined as error:
             raise refusal(str(error)) from None

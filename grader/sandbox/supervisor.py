@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +41,7 @@ class Sandbox:
         self.trusted = trusted
         self.on_slow: OnSlow = lambda pause: None
         self._checked = trusted
+        self._trial: Generator[None, None, None] | None = None
         self._owner = os.getpid()
         self._library = find_library()
         self._home = os.path.realpath(tempfile.mkdtemp(prefix="grader-"))
@@ -73,15 +74,27 @@ class Sandbox:
     def close(self) -> None:
         if os.getpid() != self._owner:
             return
+        if self._trial:
+            self._trial.close()
         with self._control, suppress(OSError):
+            self._control.send(b".")
             self._control.shutdown(socket.SHUT_RDWR)
         self._warm.wait()
         scratch.remove(self._home)
 
+    def get_ready(self) -> None:
+        """Start the trial of the confinement, so that `ready` has less to wait for."""
+        if not self._checked and not self._trial:
+            trial = self._dispatcher.try_confinement()
+            next(trial)
+            self._trial = trial
+
     def ready(self) -> None:
         """Try the confinement, once. Raises UserError, with the ways out, if it does not hold."""
-        if not self._checked:
-            self._dispatcher.check_confinement()
+        self.get_ready()
+        trial, self._trial = self._trial, None
+        if trial:
+            next(trial, None)
             self._checked = True
 
     def private_folder(self) -> Path:

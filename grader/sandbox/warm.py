@@ -32,6 +32,8 @@ class Server:
     """Serves one warm process's requests until its control socket closes or its parent is gone."""
 
     def __init__(self, control: socket.socket, interpreter: Interpreter, parent: int, depth: int = 0) -> None:
+        # Its owner has said goodbye with an empty request, and has not just gone.
+        self.dismissed = False
         self._control = control
         self._interpreter = interpreter
         self._parent = parent
@@ -61,8 +63,9 @@ class Server:
                 os.waitpid(pid, 0)
 
     def _accept(self) -> bool:
-        _, descriptors, _, _ = socket.recv_fds(self._control, 1, 3)
+        said, descriptors, _, _ = socket.recv_fds(self._control, 1, 3)
         if not descriptors:
+            self.dismissed = bool(said)
             return False
         lease = socket.socket(fileno=descriptors[0])
         layers = wire.peek_layers(lease)[self._depth :]
@@ -130,10 +133,12 @@ def main() -> NoReturn:
     library, control, owner, trusted = msgspec.json.decode(sys.argv[1], type=tuple[Library, int, int, bool])
     home = os.getcwd()
     try:
-        Server(socket.socket(fileno=control), Interpreter(library, home, trusted), owner).serve()
+        server = Server(socket.socket(fileno=control), Interpreter(library, home, trusted), owner)
+        server.serve()
     except BaseException:
         traceback.print_exc()
         # The owner removes the folder, once it has read this error there.
         os._exit(1)
-    scratch.remove(home)
+    if not server.dismissed:
+        scratch.remove(home)
     os._exit(0)

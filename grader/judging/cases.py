@@ -14,6 +14,9 @@ from grader.sandbox.protocol import Call, Input
 from reference.conventions import Array
 from reference.model import design_matrix
 
+# A twin's tolerance is so many times its case's, while that stays far below how much the two differ.
+_TWIN_SLACK, _WIDEST = 10, 1e-5
+
 
 class Case(Struct, frozen=True, eq=False):
     task: Task
@@ -155,7 +158,9 @@ def twin_of(case: Case, rng: np.random.Generator) -> Case:
             changes |= {name: int(case.inputs[name] * rng.uniform(1, 2)) + 1 for name in sorted(sizes)}
         if case.task.method == "norms":
             changes["w"] = np.append(changes["w"], rng.uniform(1, 2, rng.integers(1, 4)))
-    return case.varied(**changes)
+    # An answer that is only just near enough on the data shown must not fail on the twin by chance.
+    wider = (max(each, min(_TWIN_SLACK * each, _WIDEST)) for each in structs.astuple(case.tolerance))
+    return structs.replace(case.varied(**changes), tolerance=Tolerance(*wider))
 
 
 def _relabelled(original: Array, moved: Array, rng: np.random.Generator) -> Array:

@@ -14,7 +14,7 @@ from grader.judging.answers import agrees
 from grader.judging.attempt import Attempt, answered
 from grader.judging.cases import Case
 from grader.judging.causes import MUTATION, Detective
-from grader.judging.departures import fitted_to, recipe_of, swapped
+from grader.judging.departures import Departure, fitted_to, recipe_of, swapped
 from grader.judging.draws import UNDRAWN, is_drawn_freely, undrawn_row
 from grader.judging.findings import Finding
 from grader.judging.lab import Lab
@@ -45,6 +45,7 @@ class Examination:
         )
         self._detective = Detective(lab, attempt)
         self._followed: set[str] = set()
+        self._undrawn: dict[str, Departure | None] = {}
         for visibility in get_args(Visibility):
             self._examine([check for check in lab.rubric.checks if check.visibility == visibility])
             if visibility == "visible" and lab.leaderboard:
@@ -116,13 +117,18 @@ class Examination:
                 finding.verdict, finding.reason, finding.case = "wrong", _UNSHUFFLED, finding.answered[0][0]
         if finding.verdict != "passed":
             self._detective.investigate(finding, task, self.readings)
-        elif is_drawn_freely(case := finding.answered[0][0]) and (skipped := undrawn_row(case, self.attempt)):
+        elif skipped := self._undrawn_row(finding.answered[0][0]):
             finding.verdict, finding.mistakes, finding.explained = "wrong", (skipped,), True
             finding.reason = UNDRAWN
         if finding.verdict == "passed" or finding.explained:
             self._check_demands(finding, outcomes)
         if finding.check.feedback == "numbers" and finding.answered:
             self._follow(finding, task)
+
+    def _undrawn_row(self, case: Case) -> Departure | None:
+        if case.task.id not in self._undrawn and is_drawn_freely(case):
+            self._undrawn[case.task.id] = undrawn_row(case, self.attempt)
+        return self._undrawn.get(case.task.id)
 
     def _check_demands(self, finding: Finding, outcomes: list[Outcome]) -> None:
         case = finding.answered[0][0]

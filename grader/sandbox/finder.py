@@ -1,27 +1,28 @@
 """Stands in for Python's search of sys.path, to keep imports in step with the sandbox."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
 from grader.sandbox.forbid import Watch
 from grader.sandbox.library import PRIVATE, beneath
-from grader.sandbox.seeding import Seeds
 
 
 class Finder:
     """Makes unreadable packages look absent, has a jail furnished, and announces new modules."""
 
-    def __init__(self, library: Sequence[str], watch: Watch, seeds: Seeds) -> None:
+    def __init__(
+        self, library: Sequence[str], watch: Watch, on_import: Mapping[str, Callable[[Any], None]]
+    ) -> None:
         self.refused = set(PRIVATE)
         self.furnish: Callable[[str], None] | None = None
         # What to do in place of importing these packages.
         self.postponed: dict[str, Callable[[], None]] = {}
         self._library = library
         self._watch = watch
-        self._on_import = seeds.on_import
+        self._on_import = on_import
         self._nesting = 0
 
     def install(self) -> None:

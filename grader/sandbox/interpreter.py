@@ -10,7 +10,7 @@ import site
 import sys
 import warnings
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,7 +36,8 @@ class Interpreter:
             self._prepare_confinement(library, home)
         self.seeds = Seeds()
         self.watch = Watch()
-        self.finder = Finder(library.python, self.watch, self.seeds)
+        on_import = {"random": self.seeds.adopt_random, "numpy.random": self.seeds.adopt_numpy}
+        self.finder = Finder(library.python, self.watch, on_import | {"shutil": _settle_shutil})
         self.restraint = Restraint()
         self.unreadable: tuple[str, ...] = ()
         # BLAS maps its buffer on first use, and would end a worker whose limit has no room for it.
@@ -87,6 +88,11 @@ class Interpreter:
             # Each worker must choose its own.
             vars(tempfile)["tempdir"] = None
         gc.enable()
+
+
+def _settle_shutil(shutil: Any) -> None:
+    """A worker cannot change a file's mode or times, and copying a file should not fail for that."""
+    shutil.copymode = shutil.copystat = lambda src, dst, *, follow_symlinks=True: None
 
 
 def _settle_matplotlib() -> None:

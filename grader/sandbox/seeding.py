@@ -14,9 +14,8 @@ class Seeds:
         self._seed = 0
         self._drawn = 0
         self._seeders: list[Callable[[int], None]] = []
-        self.on_import = {"random": self._adopt_random, "numpy.random": self._adopt_numpy}
 
-    def _adopt_random(self, random: Any) -> None:
+    def adopt_random(self, random: Any) -> None:
         seed = random.Random.seed
 
         def seed_repeatably(generator: object, a: Any = None, version: int = 2) -> None:
@@ -26,7 +25,7 @@ class Seeds:
         random.seed = random._inst.seed
         self._add(random.seed)
 
-    def _adopt_numpy(self, random: Any) -> None:
+    def adopt_numpy(self, random: Any) -> None:
         random.bit_generator.randbits = self._entropy
         self._add(random.seed)
 

@@ -2,21 +2,18 @@
 
 import io
 import json
-import re
 import tokenize
 
 import msgspec
 from msgspec import Struct
 
 from grader.results import Verdict
+from grader.submission.magics import RUNS_BODY
 from grader.submission.names import is_notebook
 
 MAX_CHARACTERS = 1 << 20
 # Bounds the memory that decoding takes, which a size in bytes does not.
 MAX_JSON_VALUES = 3_000_000
-
-# The cell magics whose body is Python that the rest of the notebook can use.
-_RUNS_BODY = re.compile(r"%%(time|capture|prun|px)\b|%%(?:writefile|file)\b.*?(?P<module>\w+)\.py\b")
 
 
 class Unreadable(Exception):
@@ -106,7 +103,7 @@ def _as_ipython_reads(text: str, position: int) -> Cell:
     lines = [line.removeprefix(indent) for line in lines]
     if not first.lstrip().startswith("%%"):
         return Cell(text, "\n".join(lines), position)
-    magic = _RUNS_BODY.match(first.lstrip()[:200])
+    magic = RUNS_BODY.match(first.lstrip()[:200])
     if magic is None:
         return Cell(text, "\n" * (len(lines) - 1), position)
     lines[lines.index(first.removeprefix(indent))] = ""

@@ -9,17 +9,12 @@ import re
 
 from msgspec import Struct
 
-from grader.submission import blocks
+from grader.submission import blocks, magics
 from grader.submission.blocks import Block
 from grader.submission.lines import Line, statement_lines
 from grader.submission.statements import COMPILE_ERRORS, NO_FILE
 
 _OTHER_LINE = re.compile(r" \(detected at line \d+\)| on line \d+")
-_MAGIC_MEANINGS = (
-    (re.compile(r"%time +(?=\w)"), ""),
-    (re.compile(r"%run +(?:-i +)?(?:\./)?(\w+)(?:\.py)? *$"), r"from \1 import *"),
-    (re.compile(r"%pylab\b.*"), "from pylab import *; import numpy, numpy as np, matplotlib.pyplot as plt"),
-)
 
 
 class Flaw(Struct, frozen=True):
@@ -51,10 +46,7 @@ class _Mender:
         self._offset = offset
 
     def replace_magic(self, line: Line, *, quietly: bool) -> None:
-        meanings = (
-            magic.sub(python, line.text, 1) for magic, python in _MAGIC_MEANINGS if magic.match(line.text)
-        )
-        self.lines[line.index] = line.indent + next(meanings, "pass")
+        self.lines[line.index] = line.indent + magics.meaning(line.text)
         if not quietly:
             self._flaw(line.index, "it is a notebook command, which a .py file cannot hold")
 

@@ -11,11 +11,11 @@ from itertools import accumulate
 from msgspec import Struct
 
 from grader.sandbox.program import Module, Statement
-from grader.submission import statements
+from grader.submission import magics, statements
 from grader.submission.blank import is_blank
 from grader.submission.cells import Cell, Unreadable, read_cells
 from grader.submission.names import shown
-from grader.submission.statements import COMPILE_ERRORS, NO_FILE
+from grader.submission.statements import COMPILE_ERRORS, MOST_FINALLY, NO_FILE
 from grader.submission.upload import Refusal
 
 # CPU time for reading all the code of one submission.
@@ -78,9 +78,9 @@ def _cpu_time() -> float:
 
 def _read(cells: list[Cell], seconds: float) -> Source:
     code = "\n".join(cell.code for cell in cells)
-    # Python's compiler cannot be interrupted. It takes quadratic time on some long texts and exponential
-    # time on nested `finally` blocks, so anything but a lab of ordinary size is left to a child.
-    is_ordinary = len(code) <= 40_000 and code.count("\n") <= 1_500 and code.count("finally") <= 3
+    # Python's compiler cannot be interrupted, and takes quadratic time on some long texts. So anything but
+    # a lab of ordinary size is left to a child.
+    is_ordinary = len(code) <= 40_000 and code.count("\n") <= 1_500 and code.count("finally") <= MOST_FINALLY
     source = None
     if seconds > 0 and is_ordinary:
         with suppress(*COMPILE_ERRORS):
@@ -156,6 +156,7 @@ def _compile_or_mend(cell: Cell, offset: int, lazy: bool) -> _Compiled:
 
 def _compile(code: str, offset: int, lazy: bool) -> _Compiled:
     nodes = ast.parse("\n" * offset + code + "\n", NO_FILE).body
+    nodes = list(magics.with_exported(nodes))
     lazy = lazy or statements.wants_lazy_annotations(nodes)
     return _Compiled(code, nodes, list(statements.compile_statements(nodes, lazy_annotations=lazy)))
 

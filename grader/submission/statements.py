@@ -12,6 +12,8 @@ from grader.sandbox.program import Kind, Part, Statement
 COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 # The compiler opens the file that it is told it compiles, to quote from it. That must never be an upload.
 NO_FILE = ""
+# The compiler takes exponential time on nested `finally` blocks. So many are harmless.
+MOST_FINALLY = 3
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)

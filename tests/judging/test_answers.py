@@ -68,6 +68,16 @@ def test_answers_copied_from_feedback_earn_nothing(sgd_lab):
     assert "not on similar data" in toy.feedback
 
 
+@pytest.mark.parametrize(("error", "lost"), [(3e-6, {}), (1e-4, {"toy": "wrong"})])
+def test_a_twin_allows_a_little_more_rounding_than_its_case(sgd_lab, error, lost):
+    rougher = f"""
+    right = fit
+    def fit(X, y, alpha, iterations):
+        return right(X, y, alpha, iterations) * (1 + {error} * (len(y) == 2 and y[0] != 0))
+    """
+    assert failed(sgd_lab.grade(CORRECT, rougher)) == lost
+
+
 def test_a_twin_tells_only_that_it_failed(sgd_lab):
     telling = """
     right = fit

@@ -161,6 +161,30 @@ def test_every_generator_follows_from_the_seed(confined):
     assert runs[0][0][-1] == 0.6229016948897019
 
 
+def test_generators_that_a_call_imports_for_itself_follow_from_the_seed(confined):
+    source = """
+        import statistics, numpy as np
+        def f():
+            module = getattr(np, "RANDOM".lower())
+            return [module.rand(), module.default_rng().normal(), *statistics.NormalDist().samples(1)]
+    """
+    runs = []
+    for seeds in ((1, 2), (2, 1)):
+        with confined.worker(program(source), Limits()) as worker:
+            runs.append(results(worker.run([call(seed=seed) for seed in seeds])))
+    assert runs[0] == runs[1][::-1]
+    assert len({*runs[0][0], *runs[0][1]}) == 6
+
+
+def test_files_can_be_copied_and_temporary(confined):
+    body = """
+        import shutil, tempfile
+        folder = tempfile.mkdtemp()
+        return [open(copy("lab.py", f"{folder}/a")).read(6) for copy in (shutil.copy, shutil.copy2)]
+    """
+    assert result(attempt(confined, body)) == ["import"] * 2
+
+
 def test_settings_return_to_their_state_after_loading(confined):
     source = """
         import io, os, sys, warnings, numpy as np

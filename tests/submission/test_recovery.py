@@ -129,6 +129,18 @@ def test_notebook_commands(load):
     assert (loaded.value("fit"), loaded.value("cost"), loaded.lines) == ([3, "\n%d\n!"], 0.5, [])
 
 
+def test_an_exported_notebook_keeps_the_python_in_its_magics(load):
+    loaded = load(r"""
+        get_ipython().run_line_magic('pylab', 'inline')
+        get_ipython().run_cell_magic('time', '', 'def fit():\n    return sqrt(RATE)\ndef cost():\n    1 / 0')
+        get_ipython().run_cell_magic('time', '', 'def fit(:')
+        get_ipython().run_cell_magic('timeit', '', 'RATE = 1')
+        get_ipython().magic('time RATE = 4')
+    """)
+    assert loaded.value("fit") == 2
+    assert [frame.line for frame in loaded.outcome("cost").frames] == [2]
+
+
 def test_a_command_in_a_python_file_is_skipped_and_named(load):
     loaded = load("%matplotlib inline\ndef fit():\n    return 1")
     assert loaded.value("fit") == 1 and loaded.lines == [1]

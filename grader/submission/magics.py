@@ -1,0 +1,45 @@
+"""The notebook commands that hold Python, as typed in a cell and as Jupyter exports them to a .py file."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from grader.submission.statements import COMPILE_ERRORS, MOST_FINALLY, NO_FILE
+
+# The cell magics whose body is Python that the rest of the notebook can use.
+RUNS_BODY = re.compile(r"%%(time|capture|prun|px)\b|%%(?:writefile|file)\b.*?(?P<module>\w+)\.py\b")
+_MEANINGS = (
+    (re.compile(r"%time +(?=\w)"), ""),
+    (re.compile(r"%run +(?:-i +)?(?:\./)?(\w+)(?:\.py)? *$"), r"from \1 import *"),
+    (re.compile(r"%pylab\b.*"), "from pylab import *; import numpy, numpy as np, matplotlib.pyplot as plt"),
+)
+
+
+def meaning(line: str) -> str:
+    """The Python that a line magic stands for."""
+    return next((magic.sub(python, line, 1) for magic, python in _MEANINGS if magic.match(line)), "pass")
+
+
+def with_exported(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements, each exported magic followed by the Python in it, which keeps the magic's line."""
+    for node in body:
+        yield node
+        if (python := _exported(node)) and python.count("finally") <= MOST_FINALLY:
+            with suppress(*COMPILE_ERRORS):
+                inner = ast.parse(python, NO_FILE)
+                for each in ast.walk(inner):
+                    ast.copy_location(each, node)
+                compile(inner, NO_FILE, "exec", dont_inherit=True)
+                yield from inner.body
+
+
+def _exported(node: ast.stmt) -> str:
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), kind), arguments)):
+            words = [str(getattr(each, "value", "")) for each in arguments]
+            if kind in ("run_line_magic", "magic"):
+                return meaning(f"%{' '.join(words)}")
+            if kind == "run_cell_magic" and RUNS_BODY.match(f"%%{' '.join(words[:2])}"[:200]):
+                return words[-1]
+    return ""

@@ -81,6 +81,7 @@ def report(examination: Examination) -> Report:
         advice=_advice(examination, [check for check in checks if check.visibility == "visible"]),
         notes=(*attempt.submission.notes, *_skipped(attempt)),
         ambiguous=attempt.submission.ambiguous,
+        incomplete=bool(attempt.submission.absent),
         standing=examination.standing,
     )
 

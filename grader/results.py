@@ -75,6 +75,8 @@ class Report(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     # Several files could be the submission, so nothing was graded and a person must choose.
     ambiguous: bool = False
+    # A file that the rubric asks for was not there, or could not be read. `advice` says which.
+    incomplete: bool = False
     # The grader's own failure, for staff alone. When set, the score is not a grade.
     error: str = ""
     standing: Standing | None = None

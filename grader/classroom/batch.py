@@ -47,6 +47,8 @@ class Request(Struct, frozen=True):
 class Summary(Struct, frozen=True):
     layout: str
     sheets: dict[str, Path]
+    # The title of the gradebook's column that was filled.
+    column: str
     grades: list[Grade]
     # How many hand-ins were graded in this run, and how many kept their stored report.
     graded: int
@@ -59,7 +61,13 @@ class Summary(Struct, frozen=True):
 
 def run(request: Request, sandbox: Callable[[], "Sandbox"], trusted: bool, progress: Progress) -> Summary:
     out = request.out
-    settings = _settings(request, folder.read_index(out).settings)
+    earlier = folder.read_index(out)
+    settings = _settings(request, earlier.settings)
+    for kind, path in settings.sheets.items():
+        if path in earlier.outputs:
+            raise UserError(
+                f"--{kind} {out / path} is an output, which each run replaces. Name a copy of it."
+            )
     sheets = {kind: request.sheets.get(kind) or _remembered(kind, settings, out) for kind in settings.sheets}
     rubric = load_rubric(request.rubric)
     with ExitStack() as stack:
@@ -88,8 +96,17 @@ def run(request: Request, sandbox: Callable[[], "Sandbox"], trusted: bool, progr
     reused = sum(each.reused for each in graded.values())
     ran = sum(each.report is not None for each in graded.values()) - reused
     written = [name for name in index.outputs if "/" not in name]
+    column = course.gradebook.table.header[course.gradebook.column] if course.gradebook else ""
     return Summary(
-        download.layout, sheets, grades, ran, reused, changes(previous, index), course.notices, written
+        download.layout,
+        sheets,
+        column,
+        grades,
+        ran,
+        reused,
+        changes(previous, index),
+        course.notices,
+        written,
     )
 
 

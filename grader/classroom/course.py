@@ -9,7 +9,7 @@ from msgspec import Struct
 from grader.classroom.decisions import read_adjustments, read_extensions
 from grader.classroom.download import Download
 from grader.classroom.folder import Settings
-from grader.classroom.gradebook import Gradebook, read_gradebook, scale_factor
+from grader.classroom.gradebook import Gradebook, overwriting, read_gradebook, scale_factor
 from grader.classroom.handin import Handin
 from grader.classroom.roster import Seat, enrol, listed_students, read_sheet, seated, with_members
 from grader.classroom.students import Directory, caseless
@@ -57,8 +57,11 @@ def assemble(download: Download, rubric: Rubric, sheets: Mapping[str, Path], set
                 f"{sheets[kind]} lists none of those who submitted, such as {strangers[0].label}. "
                 "Download it from the same course and assignment."
             )
-        notices += [f"{each.label} submitted, but was not found in the {kind}." for each in strangers]
+        notices += [f"{each.label} submitted, but fits no single row of the {kind}." for each in strangers]
     seats.sort(key=lambda seat: (caseless(seat.student.id), seat.student.id))
+
+    if book:
+        notices += overwriting(book, [seat.row for seat in seats if seat.handin is not None])
 
     late = rubric.policy.late
     extensions: dict[int, datetime] = {}
@@ -67,11 +70,11 @@ def assemble(download: Download, rubric: Rubric, sheets: Mapping[str, Path], set
         directory = Directory([seat.student for seat in seats])
         if "extensions" in sheets:
             extensions, unused = read_extensions(
-                sheets["extensions"], directory, late, whole_class=bool(lists)
+                sheets["extensions"], rubric.title, directory, late, whole_class=bool(lists)
             )
             notices += unused
         if "adjustments" in sheets:
-            adjustments = read_adjustments(sheets["adjustments"], directory)
+            adjustments = read_adjustments(sheets["adjustments"], rubric.title, directory)
     if late and not any(handin.submitted for handin in download.handins):
         notices.append("The download does not say when work was submitted, so no late penalty was applied.")
     elif late and not late.due:

@@ -1,6 +1,7 @@
 """What the staff decided for single students: extensions and adjustments, each in a file of their own."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,9 +12,15 @@ from grader.classroom.students import Directory
 from grader.errors import UserError
 from grader.report.score import Adjustment
 from grader.rubric.policy import Late, read_time
-from grader.tables import Table, numbers
+from grader.submission.names import listed
+from grader.tables import Table, fold, numbers
 
-DUE = ("due", "due date", "new due date", "deadline", "new deadline", "until", "extension")
+# A sheet may show the usual date beside the new one.
+DUE = (
+    *(f"{new} {title}" for new in ("new", "extended") for title in ("due", "due date", "date", "deadline")),
+    *("extended to", "extended until", "until", "extension", "due", "due date", "deadline"),
+)
+ASSIGNMENT = ("assignment", "assessment", "lab", "homework")
 DAYS = ("days", "extra days", "extension days")
 HOURS = ("hours", "extra hours", "extension hours")
 POINTS = ("points", "adjustment")
@@ -21,9 +28,9 @@ REASON = ("reason", "comment", "note")
 MAX_HOURS = 24 * 3650
 
 
-def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustment]]:
+def read_adjustments(path: Path, lab: str, directory: Directory) -> dict[int, list[Adjustment]]:
     """By the student's position in the directory."""
-    table = read_sheet(path, (*POINTS, *REASON))
+    table = _read(path, lab, (*POINTS, *REASON))
     reason = table.find(*REASON)
     adjustments = defaultdict(list)
     for row, (who, [amount]) in enumerate(
@@ -31,12 +38,12 @@ def read_adjustments(path: Path, directory: Directory) -> dict[int, list[Adjustm
     ):
         why = "" if reason is None else table.rows[row][reason]
         said = "Adjusted by the course staff" + (f": {why}" if why else ".")
-        adjustments[directory.one(who, table.place(row))].append(Adjustment(amount, said))
+        adjustments[directory.one(*who, place=table.place(row))].append(Adjustment(amount, said))
     return dict(adjustments)
 
 
 def read_extensions(
-    path: Path, directory: Directory, late: Late | None, *, whole_class: bool
+    path: Path, lab: str, directory: Directory, late: Late | None, *, whole_class: bool
 ) -> tuple[dict[int, datetime], list[str]]:
     """The due dates by the student's position in the directory, and a notice for each that is not used.
 
@@ -46,29 +53,50 @@ def read_extensions(
         raise UserError(
             f"{path} holds extensions, but the rubric has no due date. Set policy.late.due in it."
         )
-    table = read_sheet(path, (*DUE, *DAYS, *HOURS))
+    table = _read(path, lab, (*DUE, *DAYS, *HOURS))
     dates: dict[int, datetime] = {}
     notices = []
     for row, (who, due) in enumerate(zip(_who(table), _due_dates(table, late.due), strict=True)):
-        if due < late.due:
+        if due <= late.due:
             notices.append(
-                f"{table.place(row)}: {due:%d %B %Y, %H:%M} is before the due date, so it was ignored."
+                f"{table.place(row)}: {due:%d %B %Y, %H:%M} is not after the due date, so it was ignored."
             )
-        elif whole_class or directory.find(who):
-            position = directory.one(who, table.place(row))
+        elif whole_class or directory.find(who[0]):
+            position = directory.one(*who, place=table.place(row))
             dates[position] = max(due, dates.get(position, due))
         else:
-            notices.append(f"{table.place(row)}: {who!r} has an extension, but no submission.")
+            notices.append(f"{table.place(row)}: {who[0]!r} has an extension, but no submission.")
     return dates, notices
 
 
-def _who(table: Table) -> list[str]:
-    """For each row, the surest thing that it says of the student."""
-    columns = [column for title in (*IDS, *EMAILS, *NAMES) if (column := table.find(title)) is not None]
-    columns = columns or [table.column("student")]
-    found = [next(filter(None, (row[column] for column in columns)), "") for row in table.rows]
-    if "" in found:
-        raise UserError(f"{table.place(found.index(''))}: the student is missing. Give an id, email or name.")
+def _read(path: Path, lab: str, titles: Sequence[str]) -> Table:
+    """Of a sheet for the whole course, only the rows for the lab with this title."""
+    table = read_sheet(path, (*titles, *ASSIGNMENT))
+    column = table.find(*ASSIGNMENT)
+    named = (
+        {fold(row[column]): row[column] for row in table.rows if row[column]} if column is not None else {}
+    )
+    if column is None or len(named) < 2:
+        return table
+    if fold(lab) not in named:
+        labs = listed(list(map(repr, named.values())))
+        raise UserError(
+            f"{path} has rows for {labs}, and the rubric's title is {lab!r}. "
+            "Keep only this lab's rows, or call it by that title."
+        )
+    kept = [i for i, row in enumerate(table.rows) if fold(row[column]) in (fold(lab), "")]
+    return replace(table, rows=[table.rows[i] for i in kept], lines=[table.lines[i] for i in kept])
+
+
+def _who(table: Table) -> list[list[str]]:
+    """For each row, what it says of the student, from the surest: an id, an email and a name."""
+    kinds = [
+        [i for title in titles if (i := table.find(title)) is not None] for titles in (IDS, EMAILS, NAMES)
+    ]
+    kinds = kinds if any(kinds) else [[table.column("student")]]
+    found = [[each for kind in kinds for each in [row[i] for i in kind if row[i]][:1]] for row in table.rows]
+    if [] in found:
+        raise UserError(f"{table.place(found.index([]))}: the student is missing. Give an id, email or name.")
     return found
 
 
@@ -79,20 +107,24 @@ def _due_dates(table: Table, usual: datetime) -> list[datetime]:
         for column, hours in ((table.find(*DAYS), 24), (table.find(*HOURS), 1))
         if column is not None
     }
-    due = table.find(*DUE) if units else table.column(*DUE)
+    due = table.find(*DUE)
+    if due is None and not units:
+        due = table.column("due")
     zeroed = replace(table, rows=[[cell or "0" for cell in cells] for cells in table.rows])
     dates = []
     for row, (cells, amounts) in enumerate(zip(table.rows, numbers(zeroed, list(units)), strict=True)):
         hours = sum(amount * unit for amount, unit in zip(amounts, units.values(), strict=True))
         try:
             if due is not None and cells[due]:
-                dates.append(read_time(cells[due], usual.tzinfo))
-            elif not any(cells[column] for column in units):
+                stated = read_time(cells[due], usual.tzinfo)
+                if not hours or stated.date() != usual.date():
+                    dates.append(stated)
+                    continue
+            if not any(cells[column] for column in units):
                 raise ValueError("the extension is missing. Give a date, or a number of days or hours.")
-            elif 0 <= hours <= MAX_HOURS:
-                dates.append(usual + timedelta(hours=hours))
-            else:
+            if not 0 <= hours <= MAX_HOURS:
                 raise ValueError(f"{hours / 24:g} days is not a possible extension.")
+            dates.append(usual + timedelta(hours=hours))
         except ValueError as error:
             raise UserError(f"{table.place(row)}: {error}") from None
     return dates

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.classroom.exports import blackboard, canvas, gradescope, moodle, plain
 from grader.classroom.handin import Export, File, Handin, is_zip, spelled
@@ -20,6 +21,7 @@ from grader.submission.upload import entries
 PLATFORMS = {"Moodle": moodle, "Blackboard": blackboard, "Canvas": canvas}
 PLAIN = "plain"
 LITTER_FILES = frozenset({"Thumbs.db", "desktop.ini", ".DS_Store"})
+ARCHIVES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".rar", ".7z")
 
 
 class Download(Struct, frozen=True):
@@ -58,8 +60,19 @@ def open_download(path: Path, wanted: Collection[str], out: Path, force_plain: b
             )
         outside = [name for name, _ in files if not name.startswith(prefix)]
         yield Download(
-            layout, export.handins, sorted([*outside, *(spelled(each) for _, each in export.strays)])
+            layout,
+            list(map(_openable, export.handins)),
+            sorted([*outside, *(spelled(each) for _, each in export.strays)]),
         )
+
+
+def _openable(handin: Handin) -> Handin:
+    """Work inside an archive of another kind may be good work, and so it is not a zero."""
+    paths = [path for path, _ in handin.files]
+    archives = [path for path in paths if path.lower().endswith(ARCHIVES)]
+    if handin.doubt or not archives or any(map(plain.is_work, paths)):
+        return handin
+    return replace(handin, doubt=f"{archives[0]} is not a zip. Unpack it in the download and run again.")
 
 
 def _refuse_inner_download(only: Handin, wanted: Collection[str], source: Path) -> None:

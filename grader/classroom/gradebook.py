@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from pathlib import Path
 
@@ -112,6 +112,14 @@ def scale_factor(book: Gradebook, max_score: float, scale: bool | None) -> float
             "write them as they are."
         )
     return book.maximum / max_score
+
+
+def overwriting(book: Gradebook, rows: Iterable[int | None]) -> list[str]:
+    """A notice if these rows hold grades already, as they do when the column is another assignment's."""
+    cells = (book.table.rows[row][book.column] for row in rows if row is not None)
+    count = sum(bool(AMOUNT.fullmatch(cell)) for cell in cells)
+    where = f"The column {book.table.header[book.column]!r} of {book.table.name}"
+    return [f"{where} has a grade for {count:,} who submitted. The filled copy replaces these."] * bool(count)
 
 
 def filled(book: Gradebook, scores: Mapping[int, float]) -> bytes:

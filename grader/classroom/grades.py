@@ -46,17 +46,22 @@ def decide(course: Course, position: int, members: Sequence[int], report: Report
         why = report.advice or "Several files could be the submission."
         return Grade(seat, "ambiguous", None, report, attention=(why, *unused))
 
+    attention = (report.advice,) if report.incomplete else ()
     if course.late and course.late.due and handin.submitted:
         # A group shares one score, so the latest of its members' dates holds, as on Gradescope.
         due = max(course.extensions.get(member, course.late.due) for member in members)
         submitted = handin.submitted.replace(tzinfo=handin.submitted.tzinfo or course.late.due.tzinfo)
         if penalty := course.late.penalty(submitted, due):
             adjustments = (deduction(report, *penalty), *given)
-            return Grade(seat, "late", final_score(report, adjustments), report, adjustments, (), penalty[0])
+            return Grade(
+                seat, "late", final_score(report, adjustments), report, adjustments, attention, penalty[0]
+            )
     elif handin.marked_late or (course.gradebook and seat.row in course.gradebook.late):
         why = "Marked late, but the download does not say by how much. No penalty was applied."
-        return Grade(seat, "late_flagged", final_score(report, given), report, tuple(given), (why,))
-    return Grade(seat, "graded", final_score(report, given), report, tuple(given))
+        return Grade(
+            seat, "late_flagged", final_score(report, given), report, tuple(given), (why, *attention)
+        )
+    return Grade(seat, "graded", final_score(report, given), report, tuple(given), attention)
 
 
 def record(course: Course, grade: Grade, graded: Graded | None) -> Record:

@@ -18,7 +18,7 @@ def find_upload(out_dir: Path, who: str) -> Upload:
         raise UserError(
             f"{out_dir} holds no graded class. Give the --out folder of a finished `grader batch`."
         )
-    record = index.records[Directory([each.student for each in index.records]).one(who, str(out_dir))]
+    record = index.records[Directory([each.student for each in index.records]).one(who, place=str(out_dir))]
     if record.status == "missing":
         raise UserError(f"{record.student.label} did not submit.")
     download = located(index.download, out_dir)

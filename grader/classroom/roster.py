@@ -16,13 +16,30 @@ from grader.tables import MAX_BYTES, Table, fold, read_table
 IDS = (
     *("id", "canvas user id", "sid", "student id", "student number", "student no", "id number", "identifier"),
     *("user id", "username", "login", "login id", "netid", "sis user id", "sis login id"),
-    "student repository name",
+    *("student repository name", "github username"),
 )
 EMAILS = ("email", "email address", "student email", "mail")
 NAMES = ("name", "full name", "student name", "student")
 GIVEN = ("first name", "given name", "forename")
 FAMILY = ("last name", "family name", "surname")
-GROUPS = ("group", "group name", "team")
+GROUPS = (
+    *("group", "group name", "team"),
+    # Moodle translates the title.
+    *(
+        "gruppe",
+        "groupe",
+        "grupo",
+        "gruppo",
+        "groep",
+        "grupa",
+        "grupp",
+        "grup",
+        "ryhmä",
+        "skupina",
+        "csoport",
+    ),
+    *("группа", "група", "ομάδα", "グループ", "小组", "小組", "그룹", "모둠"),
+)
 TITLES = (*IDS, *EMAILS, *NAMES, *GIVEN, *FAMILY, *GROUPS)
 NOBODY = ("pointspossible", "total", "average")
 
@@ -89,23 +106,28 @@ def enrol(
 
     known = [joined(seat, rows[pairs[i]]) if i in pairs else seat for i, seat in enumerate(seats)]
     taken = set(pairs.values())
-    absent = [
-        joined(Seat(Student(listed[row].identifiers[column] or listed[row].id)), row)
-        for j, row in enumerate(rows)
-        if j not in taken
-    ]
+    used = {"", *(seat.student.id for seat in seats)}
+
+    def id_of(student: Student) -> str:
+        """The list's numbers may be of another kind than the download's, and coincide with one of them."""
+        choices = (student.identifiers[column], *student.identifiers, student.label)
+        return next((each for each in choices if each not in used), student.id)
+
+    absent = [joined(Seat(Student(id_of(listed[row]))), row) for j, row in enumerate(rows) if j not in taken]
     strangers = [seat.student for i, seat in enumerate(seats) if i not in pairs and seat.handin is not None]
     return known + absent, strangers
 
 
 def with_members(seats: list[Seat], listed: Iterable[Student]) -> list[Seat]:
-    """Canvas and Moodle name a group's hand-in after the group. Its members take its place."""
+    """The platforms name a group's hand-in after the group. Its members take its place."""
     groups = defaultdict(list)
     for student in listed:
-        # Folders named 1, 2, 3 are more likely people than groups.
-        if student.group and not student.group.isdigit():
+        if student.group:
             groups[name_key(student.group)].append(student)
-    names = [name_key(seat.student.name or seat.student.id) for seat in seats]
+    # Folders named 1, 2, 3 are more likely people than groups.
+    names = [
+        name_key(seat.student.name or seat.student.id * (not seat.student.id.isdigit())) for seat in seats
+    ]
     # Where members handed in separately, each keeps their own.
     teams = {name: groups[name] for name, count in Counter(names).items() if count == 1}
     return [

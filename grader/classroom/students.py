@@ -1,5 +1,6 @@
 """Who is who: finding a student by what somebody typed, and pairing two lists of the same class."""
 
+import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -42,7 +43,7 @@ def _unpadded(identifier: str) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return re.split(r"[\s,._]+", re.sub(r"['’()-]", "", caseless(name)).strip(" ,._"))
+    return re.split(r"[\s,._]+", re.sub(r"[!-+/:-@\[-^`{-~’-]", "", caseless(name)).strip(" ,._"))
 
 
 def name_key(name: str) -> str:
@@ -64,6 +65,7 @@ class Directory:
         self._known: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         for position, student in enumerate(students):
             keys = {("id", student.id), *(("name", key) for key in _name_keys(student.name or student.id))}
+            keys |= {("unaccented", _unaccented(key)) for kind, key in keys if kind == "name"}
             for each in student.identifiers:
                 keys |= {("identifier", caseless(each)), ("number", _unpadded(each))}
             for key in keys:
@@ -71,22 +73,32 @@ class Directory:
                     self._known[key].append(position)
 
     def named(self, name: str) -> list[int]:
-        return self._known.get(("name", name_key(name)), [])
+        key = name_key(name)
+        return self._known.get(("name", key)) or self._known.get(("unaccented", _unaccented(key)), [])
 
     def find(self, who: str) -> list[int]:
         """Everybody whom an id, an email or a name fits, by the most exact way that fits anybody."""
         keys = (("id", who), ("identifier", caseless(who)), ("number", _unpadded(who)))
         return next((self._known[key] for key in keys if key in self._known), None) or self.named(who)
 
-    def one(self, who: str, place: str) -> int:
-        """The only student that `who` fits. `place` says in an error where `who` was written."""
+    def one(self, who: str, *further: str, place: str) -> int:
+        """The only student that `who` fits. What `further` says of them must not be somebody else's.
+
+        `place` says in an error where it was written.
+        """
         found = self.find(who)
-        if len(found) == 1:
-            return found[0]
         if not found:
             raise UserError(f"{place}: no student has the id, email or name {who!r}.")
         labels = ", ".join(self._students[position].label for position in found[:10])
-        raise UserError(f"{place}: {who!r} fits {len(found)} students: {labels}. Use the id.")
+        if len(found) > 1:
+            raise UserError(f"{place}: {who!r} fits {len(found)} students: {labels}. Use the id.")
+        for each in further:
+            if (others := self.find(each)) and found[0] not in others:
+                other = self._students[others[0]].label
+                raise UserError(
+                    f"{place}: {who!r} is {labels}, but {each!r} is {other}. Correct one of them."
+                )
+        return found[0]
 
 
 def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[int, int], int]:
@@ -101,13 +113,19 @@ def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[i
     for ours, mine in enumerate(_columns(students)):
         for theirs, other in enumerate(_columns(listed)):
             joined = _join(mine, other)
+            if _is_chance(joined, students, listed):
+                continue
             # That a name and a number agree is no chance, and outweighs any number of names alone.
             worth = sum(
                 1 if i not in by_name else len(by_name) * (1 if by_name[i] == j else -1)
                 for i, j in joined.items()
             )
             if worth > best or (worth == best and pairs is by_name):
-                joined = {i: j for i, j in joined.items() if not _is_mistyped(students[i], listed[j])}
+                joined = {
+                    i: j
+                    for i, j in joined.items()
+                    if not _is_mistyped(students[i], listed[j], is_named_elsewhere=by_name.get(i, j) != j)
+                }
                 unnumbered = {i: j for i, j in by_name.items() if not _conflict(mine[i], other[j])}
                 pairs, column, best = _overruled(unnumbered, joined), 0 if ours else theirs, worth
 
@@ -115,7 +133,12 @@ def pair(students: Sequence[Student], listed: Sequence[Student]) -> tuple[dict[i
     by_email = _join([each.email for each in students], [each.email for each in listed])
     pairs = _overruled(pairs, by_email)
     # Hand-made folders are named in all sorts of ways.
-    rest = ((i, directory.find(each.id)) for i, each in enumerate(students) if not (each.name or i in pairs))
+    ids = [each.id for each in students]
+    rest = (
+        (i, directory.find(each.id) or directory.find(own))
+        for i, (each, own) in enumerate(zip(students, _own_parts(ids), strict=True))
+        if not (each.name or i in pairs)
+    )
     return _overruled(_one_to_one(rest), pairs), column
 
 
@@ -130,10 +153,30 @@ def _conflict(mine: str, theirs: str) -> bool:
     return bool(mine and theirs) and len(kinds) == 1 and _unpadded(mine) != _unpadded(theirs)
 
 
-def _is_mistyped(student: Student, other: Student) -> bool:
+def _own_parts(ids: list[str]) -> list[str]:
+    """Each id without the words that all begin or end with, as in lab1-akim and lab1-bli."""
+    parts = [re.split(r"([-_ ]+)", each) for each in ids]
+    start, end = (len(os.path.commonprefix([each[::step] for each in parts])) for step in (1, -1))  # noqa: RUF071
+    return ["".join(each[start : len(each) - end]) for each in parts]
+
+
+def _are_unalike(student: Student, other: Student) -> bool:
+    """Whether both have names, with no word in common. Canvas runs the words of the first together."""
+    mine, theirs = (_words(_unaccented(each.name)) for each in (student, other))
+    shared = (word in mine or (len(mine) == 1 and word in mine[0]) for word in theirs)
+    return bool(student.name and other.name) and not any(shared)
+
+
+def _is_chance(joined: dict[int, int], students: Sequence[Student], listed: Sequence[Student]) -> bool:
+    """Numbers of two different kinds coincide for a few people, whose names then differ."""
+    return 2 * len(joined) <= len(students) and all(
+        _are_unalike(students[i], listed[j]) for i, j in joined.items()
+    )
+
+
+def _is_mistyped(student: Student, other: Student, is_named_elsewhere: bool) -> bool:
     """Only Gradescope gives emails, and there students type their own ids. Another's shows by the name."""
-    words = [set(_words(_unaccented(each.name))) for each in (student, other)]
-    return bool(student.email and student.name and other.name) and words[0].isdisjoint(words[1])
+    return bool(student.email) and (is_named_elsewhere or _are_unalike(student, other))
 
 
 def _columns(students: Sequence[Student]) -> list[tuple[str, ...]]:

@@ -108,6 +108,7 @@ def _tell(summary: "Summary", out: Path) -> None:
         f"Submissions ({summary.layout}): {summary.graded:,} graded, {summary.reused:,} unchanged.",
         f"Students: {statuses}.",
         *(f"Using --{kind} {path}" for kind, path in summary.sheets.items()),
+        *[f"Filled the column {summary.column!r}."] * bool(summary.column),
         *section("Scores that moved:", summary.changes),
         *section("Needs a person:", attention, MOST_NOTICES),
         *section("Notices:", summary.notices, MOST_NOTICES),

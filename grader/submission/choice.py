@@ -43,7 +43,14 @@ def choose(wanted: str, names: Names, files: dict[str, bytes], sources: Sources)
         or [path for path in others if _bound(sources[path], names)][:1]
     )
     distinct = _without_copies(candidates, sources)
-    return Choice(tuple(distinct), tuple(path for path in named if path not in distinct))
+    own = _bound(sources[distinct[0]], names) if distinct else set()
+    definitions = [f"def {name}(".encode() for name in own]
+    versions = [
+        path
+        for path in ordered
+        if path in named or (own and all(each in files[path] for each in definitions))
+    ]
+    return Choice(tuple(distinct), tuple(path for path in versions if path not in distinct))
 
 
 def _distance(path: str, wanted: str) -> tuple[bool, bool, int, int, str]:

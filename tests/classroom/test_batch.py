@@ -116,7 +116,7 @@ def test_canvas_from_download_to_gradebook(batch, tmp_path):
     lay_out(tmp_path, {"book.csv": book.format("", ""), "rubric.yaml": RUBRIC + POLICY})
     assert "--scale" in batch("--gradebook", "book.csv", status=2)
     assert not (tmp_path / "out").exists()
-    assert "new (19) submitted, but was not found in the gradebook" in batch(
+    assert "new (19) submitted, but fits no single row of the gradebook" in batch(
         "--gradebook", "book.csv", "--scale"
     )
     assert (tmp_path / "out/gradebook-filled.csv").read_text() == book.format(20, 16)
@@ -140,6 +140,61 @@ def test_each_member_of_a_moodle_team_gets_its_grade(batch, tmp_path):
         "2": ("8", "late_flagged"),
         "3": ("", "missing"),
     }
+
+
+@pytest.mark.parametrize(
+    ("title", "first", "second"), [("Gruppe", "Gruppe A", "Gruppe B"), ("Group", "1", "2")]
+)
+def test_a_moodle_groups_number_is_not_a_participants(batch, tmp_path, title, first, second):
+    teams = {f"{first}_3": SLIP, f"{second}_4": RIGHT}
+    lay_out(tmp_path / "class", {f"{k}_assignsubmission_file/linreg.py": v for k, v in teams.items()})
+    rows = (
+        f"Teilnehmer/in{i},N{i},{i}@x,{team},,10\n"
+        for i, team in enumerate([first, first, second, second], 1)
+    )
+    lay_out(tmp_path, {"book.csv": f"ID,Name,E-Mail,{title},Bewertung,Bestwertung\n{''.join(rows)}"})
+    batch("--gradebook", "book.csv")
+    assert [score for score, _ in scores(tmp_path / "out").values()] == ["8", "8", "10", "10"]
+
+
+def test_each_member_of_a_blackboard_group_gets_its_grade(batch, tmp_path):
+    stem = "class/Lab_1_Team {}_attempt_2026-02-03-18-04-05_linreg.py"
+    roster = "username,group\nann,Team #1\nbo,Team #1\ncy,Team #2\n"
+    lay_out(tmp_path, {stem.format(1): SLIP, stem.format(2): RIGHT, "roster.csv": roster})
+    batch("--roster", "roster.csv")
+    assert scores(tmp_path / "out") == {"ann": ("8", "graded"), "bo": ("8", "graded"), "cy": ("10", "graded")}
+
+
+def test_somebody_who_did_not_submit_never_shares_an_id(batch, tmp_path):
+    roster = "id,name,email\n101,Al Kim,a@x\n102,Bo Li,b@x\n103,Cy Fox,c@x\n"
+    lay_out(tmp_path / "class", {"kimal_103_900_linreg.py": RIGHT, "libo_500_901_linreg.py": SLIP})
+    lay_out(tmp_path, {"roster.csv": roster})
+    batch("--roster", "roster.csv")
+    assert scores(tmp_path / "out") == {
+        "103": ("10", "graded"),
+        "500": ("8", "graded"),
+        "c@x": ("", "missing"),
+    }
+
+
+def test_work_that_may_be_elsewhere_is_shown_to_a_person(batch, tmp_path):
+    lay_out(tmp_path / "class", {"ann/lab.tar.gz": "", "bo/report.pdf": "", "cy/linreg.py": RIGHT})
+    attention = batch().partition("Needs a person:")[2]
+    assert "ann: lab.tar.gz is not a zip" in attention and "bo: The submission has no linreg.py" in attention
+    assert scores(tmp_path / "out") == {
+        "ann": ("", "ambiguous"),
+        "bo": ("0", "graded"),
+        "cy": ("10", "graded"),
+    }
+    assert "No file to grade" in (tmp_path / "out/report.html").read_text()
+
+
+def test_grades_are_never_replaced_in_silence(batch, tmp_path):
+    book = "Student,ID,Section,Midterm (9)\nAnn A,101,S,91\nBo B,102,S,77\n"
+    lay_out(tmp_path, {"class/aann_101_900_linreg.py": RIGHT, "book.csv": book})
+    said = batch("--gradebook", "book.csv")
+    assert "Filled the column 'Midterm (9)'" in said and "has a grade for 1 who submitted" in said
+    assert "is an output" in batch("--gradebook", "out/gradebook-filled.csv", status=2)
 
 
 def test_a_damaged_download_is_nobodys_zero(batch, tmp_path):

@@ -149,13 +149,14 @@ def test_blackboard(opened):
             "Lab_1_z_007_attempt_2026-02-02-10-00-00_linreg.py": "b",
             "Lab_1_cy_attempt_2026-02-02-10-00-00_linreg.py": "c",
             "Lab_1_cy_attempt_2026-02-02-11-00-00.txt": "Name: Cy (cy)",
+            "Lab_1_cy_attempt_2026-02-02-11-00-00_report.pdf": "r",
         }
     )
     assert download.layout == "Blackboard"
-    assert texts == {"z_ng": {"linreg.py": "new"}, "z_007": {"linreg.py": "b"}, "cy": {}}
+    assert texts == {"z_ng": {"linreg.py": "new"}, "z_007": {"linreg.py": "b"}, "cy": {"report.pdf": "r"}}
     assert handins["z_ng"].students[0].name == "Zoë (Z) Ng"
     assert handins["z_ng"].submitted == datetime(2026, 2, 3, 23, 4, 5, tzinfo=timezone.utc)
-    assert "has no file" in handins["cy"].doubt
+    assert "has no code" in handins["cy"].doubt
 
 
 def test_plain(opened, tmp_path):

@@ -91,10 +91,18 @@ def test_a_column_or_a_scale_is_never_guessed(saved):
         "id,due,days\n7,,2\n7,2026-02-05 23:59,\n",
         "id,days,hours\n7,1,24\n",
         "id,name,hours\n,Zoë Ng,48\n",
+        "id,name,hours\n7,Zo,48\n",
+        "id,due date,extended due date\n7,2026-02-03,2026-02-05 23:59\n",
+        "id,due,days\n7,2026-02-03,2\n",
+        "id,assignment,days\n7,LAB1,2\n7,Lab 3,5\n99,Lab 3,1\n",
+        "id,assignment,days\n7,The first,2\n",
     ],
 )
 def test_extensions(saved, text):
-    assert read_extensions(saved(text), CLASS, LATE, whole_class=True) == ({0: LATE.due + timedelta(2)}, [])
+    assert read_extensions(saved(text), "Lab 1", CLASS, LATE, whole_class=True) == (
+        {0: LATE.due + timedelta(2)},
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,17 +113,21 @@ def test_extensions(saved, text):
         ("student,due\n,2026-02-05\n", "line 2: the student is missing"),
         ("student,due,days\n8,,\n", "line 2: the extension is missing"),
         ("student,days\n8,1e30\n", "not a possible extension"),
+        ("name,id,days\nAl Kim,7,1\n", "line 2: '7' is .*, but 'Al Kim' is"),
+        ("id,lab,days\n7,A,1\n8,B,1\n", "has rows for 'A' and 'B', and the rubric's title is 'Lab 1'"),
         ("student,when\n8,2026-02-05\n", "no column is called 'due'"),
     ],
 )
 def test_unclear_extensions_are_refused(saved, text, message):
     with pytest.raises(UserError, match=message):
-        read_extensions(saved(text), CLASS, LATE, whole_class=True)
+        read_extensions(saved(text), "Lab 1", CLASS, LATE, whole_class=True)
 
 
 def test_an_extension_never_makes_work_late(saved):
-    dates, [notice] = read_extensions(saved("student,due\n8,2025-02-10\n"), CLASS, LATE, whole_class=True)
-    assert not dates and "line 2: 10 February 2025, 23:59 is before the due date" in notice
+    dates, [notice] = read_extensions(
+        saved("student,due\n8,2025-02-10\n"), "Lab 1", CLASS, LATE, whole_class=True
+    )
+    assert not dates and "line 2: 10 February 2025, 23:59 is not after the due date" in notice
 
 
 def test_points_are_not_written_on_a_scale_of_words(saved):
@@ -135,6 +147,6 @@ def test_a_roster_may_repeat_a_student_but_not_contradict_itself(saved):
 def test_adjustments(saved):
     path = saved("Student;Points;Reason\nAl Kim;+1,5;Regrade\n8;-2;Style\n")
     said = "Adjusted by the course staff: "
-    assert read_adjustments(path, CLASS) == {
+    assert read_adjustments(path, "Lab 1", CLASS) == {
         1: [Adjustment(1.5, f"{said}Regrade"), Adjustment(-2, f"{said}Style")]
     }

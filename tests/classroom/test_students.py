@@ -13,14 +13,16 @@ CLASS = [
 ]
 
 
-@pytest.mark.parametrize("who", ["007", "7", "zoe@X.edu", "ZM", "Zoe\u0308 Müller", "müllerzoë"])
+@pytest.mark.parametrize(
+    "who", ["007", "7", "zoe@X.edu", "ZM", "Zoe\u0308 Müller", "müllerzoë", "Zoe Muller"]
+)
 def test_a_student_is_found_by_id_email_or_name(who):
-    assert Directory(CLASS).one(who, "here") == 0
+    assert Directory(CLASS).one(who, place="here") == 0
 
 
 def test_a_name_that_fits_two_lists_both():
     with pytest.raises(UserError, match=r"here: .* fits 2 students: Alex Kim \(8\), Alex Kim \(9\)"):
-        Directory(CLASS).one("alex kim", "here")
+        Directory(CLASS).one("alex kim", place="here")
 
 
 def test_ids_of_different_kinds_are_not_confused():
@@ -47,6 +49,27 @@ def test_a_name_counts_only_where_no_id_says_otherwise():
 
 def test_a_typed_id_that_is_somebody_elses_does_not_get_their_row():
     assert pair([Student("8", "Zoey Ng", "ng@x"), Student("007", "Z. Muller", "m@x")], CLASS)[0] == {1: 0}
+
+
+def test_a_typed_id_does_not_get_the_row_of_somebody_with_the_same_surname():
+    book = [
+        Student("1", "Kim, Alex"),
+        Student("2", "Kim, Jordan"),
+        Student("3", "Li, Bo"),
+        Student("4", "Ng, Zoë"),
+    ]
+    came = [Student("2", "Alex Kim", "a@x"), Student("3", "Bo Li", "b@x"), Student("4", "Zoë Ng", "z@x")]
+    assert pair(came, book)[0] == {1: 2, 2: 3}
+
+
+def test_numbers_of_two_kinds_that_coincide_pair_nobody():
+    assert pair([Student("8", "foxcy"), Student("5002", "libo")], CLASS)[0] == {}
+    assert pair([Student("8", "kimalexander"), Student("5002", "libo")], CLASS)[0] == {0: 1}
+
+
+def test_what_all_folders_are_called_is_set_aside():
+    assert pair([Student("lab1-zm"), Student("lab1-8")], CLASS)[0] == {0: 0, 1: 1}
+    assert pair([Student("lee-zm"), Student("ann-8")], CLASS)[0] == {}
 
 
 def test_an_email_overrules_a_mistyped_id():

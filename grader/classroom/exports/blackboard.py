@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
+from grader.classroom.exports.plain import is_work
 from grader.classroom.handin import Export, File, Handin, read_files
 from grader.classroom.students import Student
 from grader.errors import GraderError
@@ -51,8 +52,9 @@ def read(files: list[File], wanted: Collection[str]) -> Export:
         time = max(each)
         student = signed.get(owner) or Student(owner.removeprefix(title))
         sent = [file for file in each[time] if file[0] != RECEIPT]
-        doubt = (
-            "" if sent or len(each) == 1 else "The latest attempt has no file, and there is an earlier one."
+        worked = [when for when, files in each.items() if any(is_work(path) for path, _ in files)]
+        doubt = "The latest attempt has no code, and an earlier one has." * bool(
+            worked and time not in worked
         )
         submitted, zone = _zoned(time, receipts[owner])
         handins.append(Handin((student,), sent, submitted, doubt=doubt, zone=zone))

@@ -99,6 +99,14 @@ def concerns(grades: Sequence[Grade]) -> list[Finding]:
         )
         for status, (title, detail) in CONCERNS.items()
     ]
+    lacking = {
+        position
+        for position, grade in enumerate(grades)
+        if grade.score is not None and grade.report and grade.report.incomplete
+    }
+    found.append(
+        Finding("No file to grade", sorted(lacking), "Its checks scored 0. The work may be elsewhere.")
+    )
     hit = defaultdict(set)
     for position, check in _checks(grades):
         if check.verdict in FINAL:

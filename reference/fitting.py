@@ -36,6 +36,8 @@ def matrix(inputs: Inputs, recipe: Recipe, test: bool = False) -> Array:
     if "degree" in inputs:
         degree = int(inputs["degree"]) + recipe.extra_degree if recipe.degree is None else recipe.degree
         training, X = polynomial(training, degree), polynomial(X, degree)
+        if recipe.descending:
+            training, X = training[:, ::-1], X[:, ::-1]
     if conventions.standardize and not (test and recipe.test_scaling == "none"):
         X = scaling(X if recipe.test_scaling == "own" else training, conventions).apply(X)
     A = design_matrix(X) if conventions.intercept == "in_x" else design_matrix(X, conventions)

@@ -90,6 +90,8 @@ class Recipe(NamedTuple):
 
     intercept_dropped: bool = False
     bias_unused: bool = False
+    # The powers run from the highest to the lowest.
+    descending: bool = False
     extra_degree: int = 0
     degree: int | None = None
     test_scaling: Literal["training", "own", "none"] = "training"

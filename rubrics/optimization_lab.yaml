@@ -14,6 +14,7 @@ data:
   dependent: {generate: dependent, rows: 9, features: 4, seed: 34}
   short: {generate: linear, rows: 3, features: 5, seed: 35}   # fewer rows than weights
   tall: {generate: linear, rows: 250, features: 2, seed: 37}
+  spread: {X: [-2, -2, 0, 1, 3], y: [-3, -1, 1, 2, 7]}   # too wide for a step of 1/n
   constant: {X: [[1, 4], [2, 4], [3, 4], [5, 4]], y: [1, 3, 2, 5]}   # a second column of ones, in effect
   doubled: {X: [[1, 2], [2, 4], [3, 6], [5, 10]], y: [1, 3, 2, 5]}
 
@@ -92,7 +93,7 @@ checks:
   choose_step:
     title: "choose_step: descent converges with your step"
     task: step_size
-    data: [line, other, tall]
+    data: [line, other, tall, spread]
     points: 8
   online:
     title: "online_update: one new row"

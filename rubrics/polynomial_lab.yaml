@@ -12,7 +12,7 @@ conventions:
 data:
   point: {X: [[2]], y: [3]}
   few: {generate: curve, rows: 6, noise: 0.2, seed: 21}
-  curve: {generate: curve, rows: 12, noise: 0.2, seed: 22}
+  curve: {generate: curve, rows: 12, noise: 0.2, test_rows: 7, seed: 22}
   other: {generate: curve, rows: 20, noise: 0.3, seed: 23}
 
 tasks:
@@ -64,6 +64,14 @@ tasks:
       - model.fit(X_test, y_test)
       - model.fit(X, y)
       - weights = model.coef_
+  fitted:
+    method: least_squares
+    call:
+      - model = PolynomialRegression(m=degree)
+      - model.fit(X, y)
+      - weights = model.coef_
+      - predictions = model.predict(X_test)
+      - rmse = model.rms_error(X_test, y_test)
   sgd_again:
     method: sgd
     call:
@@ -120,7 +128,7 @@ checks:
     task: closed_form
     data: curve
     with: {degree: [1, 3]}
-    points: 10
+    points: 8
   ridge:
     title: "fit: with a penalty"
     task: ridge
@@ -130,6 +138,12 @@ checks:
   refit:
     title: "fit: a second fit forgets the first"
     task: refit
+    data: curve
+    with: {degree: 2}
+    points: 2
+  fitted:
+    title: "predict and rms_error: new rows, after a fit"
+    task: fitted
     data: curve
     with: {degree: 2}
     points: 2

@@ -138,6 +138,6 @@ checks:
     title: "choose_degree: other data"
     task: by_degree
     data: other
-    with: {degrees: [5, 1, 3]}
+    with: {degrees: [2, 1, 5, 3]}
     points: 5
     visibility: after_published

@@ -19,6 +19,7 @@ data:
   line: {generate: linear, rows: 6, features: 1, noise: 0.3, seed: 11}
   plane: {generate: linear, rows: 12, features: 3, noise: 0.3, seed: 12}
   wide: {generate: linear, rows: 25, features: 5, noise: 0.5, seed: 13}
+  short: {generate: linear, rows: 2, features: 4, seed: 15}
   faint: {generate: linear, rows: 4, scale: 0.01, seed: 14}   # small costs trip any early stop
 
 # Calls are written as in the handout. Names on the right are inputs, and those on the left are judged.
@@ -90,7 +91,7 @@ checks:
   predict_hidden:
     title: "predict: other data"
     task: predict
-    data: wide
+    data: [wide, short]
     points: 4
     visibility: after_published
   cost_hidden:

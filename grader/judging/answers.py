@@ -100,6 +100,11 @@ def agrees(actual: Any, expected: Any, allowed: Any) -> bool:
     return expected is None and actual is None
 
 
+def are_identical(first: Answer, second: Answer) -> bool:
+    """Whether two answers to one task are the very same numbers."""
+    return all(isinstance(each, np.ndarray) and agrees(second[name], each, 0) for name, each in first.items())
+
+
 def _word(text: str) -> str:
     return text.strip().casefold().replace(" ", "_").replace("-", "_")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grader.judging import exceptions, expected, free_numbers, latitude, matching, trace
-from grader.judging.answers import agrees, numeric
+from grader.judging.answers import agrees, are_identical, numeric
 from grader.judging.attempt import Attempt
 from grader.judging.cases import Case
 from grader.judging.departures import Departure, fitted_to, recipe_of
@@ -30,6 +30,7 @@ class Detective:
     def __init__(self, lab: Lab, attempt: Attempt) -> None:
         self.lab, self.attempt = lab, attempt
         self._known: dict[tuple[str, str], Departure] = {}
+        self._unused: dict[str, str] = {}
         self._probed: dict[str, Probed] = {}
 
     def investigate(self, finding: Finding, task: Task, readings: list[int]) -> None:
@@ -61,6 +62,8 @@ class Detective:
         if not found:
             if mistake := self._by_elimination(finding, case, probed.answers):
                 finding.mistakes = (Departure(mistake, "", usual=False),)
+            elif unused := self._unused_argument(task):
+                finding.reason = f"Your answer stays the same when {unused} changes. Is that argument used?"
             return
         best = min(found, key=lambda each: (not each.complete, len(each.departures)))
         finding.explained, finding.rival = best.complete, best.rival
@@ -73,7 +76,7 @@ class Detective:
             return departure
         probe = max(self.lab.probes(task), key=lambda each: each.inputs["iterations"])
         answers = self.attempt.answers([probe.varied(epsilon=each) for each in (0.0, -np.inf)])
-        if len(answers) < 2 or agrees(answers[0][1], answers[1][1], [0] * len(answers[1][1])):
+        if len(answers) < 2 or are_identical(answers[0][1], answers[1][1]):
             return departure
         return departure._replace(
             id="stopping_rule", detail="a stopping test that any fall in the cost meets"
@@ -129,6 +132,20 @@ class Detective:
             if probed and all(_broadcast(*each, wrong.quantity, finding.recipe) for each in probed)
             else ""
         )
+
+    def _unused_argument(self, task: Task) -> str:
+        """A step size or a penalty that has no effect, as when the function sets its own."""
+        if task.id not in self._unused:
+            self._unused[task.id] = ""
+            for probe, answer in self._probe(task).answers[:1]:
+                names = [name for name in ("alpha", "lam") if name in task.forms]
+                others = self.attempt.answers(
+                    [probe.varied(**{name: probe.inputs[name] / 2}) for name in names]
+                )
+                same = [are_identical(answer, other) for _, other in others]
+                if len(same) == len(names) and any(same) and matching.varies(self._probe(task).answers):
+                    self._unused[task.id] = names[same.index(True)]
+        return self._unused[task.id]
 
     def _probe(self, task: Task) -> "Probed":
         # A right submission is graded without loading any of this.

@@ -67,7 +67,7 @@ class Diagnoser:
         self, probed: Probed, failed: Evidence, known: Collection[tuple[str, str]]
     ) -> Diagnosis | None:
         """Explain the answers to the probes, and if possible the `failed` ones. `known` slips win ties."""
-        if len(probed.answers) < min(len(self.probes), 2) or not _varies(probed.answers):
+        if len(probed.answers) < min(len(self.probes), 2) or not matching.varies(probed.answers):
             return None
         partial = None
         for swap in [(), *((each,) for each in forms.swaps(self.task))]:
@@ -207,17 +207,6 @@ class _Search(NamedTuple):
 
 def _most_telling(quantities: Sequence[str]) -> str:
     return next((each for each in (*latitude.TRACES, *expected.COSTS) if each in quantities), quantities[0])
-
-
-def _varies(evidence: Evidence) -> bool:
-    """A constant answer follows from no departure, whichever happens to give it."""
-    seen = {
-        frozenset(value.ravel()[:100].tolist())
-        for _, answer in evidence
-        for value in answer.values()
-        if isinstance(value, np.ndarray)
-    }
-    return len(seen) > 1
 
 
 def _ids(combination: Combination) -> set[str]:

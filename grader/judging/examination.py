@@ -30,7 +30,7 @@ _UNSHUFFLED = "Every run took its rows in a fixed pattern. This lab asks for the
 _UNCLEAN = "Your files must load without an error, and a part did not."
 _TWIN_FAILED = (
     "Your answer is right on the data shown, but not on similar data. "
-    "Does your code rely on something that happens to hold here, or on these very numbers?"
+    "Does your code round its result, or rely on something that only happens to hold here?"
 )
 
 

@@ -6,8 +6,10 @@ import zlib
 import numpy as np
 
 from grader.judging import exceptions, wording
+from grader.judging.answers import agrees
 from grader.judging.departures import Departure
 from grader.judging.findings import Finding
+from grader.judging.matching import Mismatch
 from grader.judging.scoring import Score
 from grader.results import CheckResult, CostCurve
 from grader.rubric.mistakes import CATALOGUE
@@ -15,6 +17,8 @@ from grader.rubric.model import Check, Rubric
 from grader.submission.prepare import Submission
 
 _MOST_PRINTED = 600
+_CLOSE_SHARE = 1e-4
+_CLOSE = "That is close, but not close enough. Do you round, compute in float32 or add a small constant?"
 
 
 class Narrator:
@@ -116,6 +120,8 @@ def _difference(finding: Finding) -> str:
         lines.append(
             "The result holds NaN or infinity: a division by zero, or steps that grow until they overflow."
         )
+    elif _is_close(wrong) and not finding.mistakes:
+        lines.append(_CLOSE)
     elif finding.check.feedback != "numbers":
         lines.append(f"Your {wording.quantity_text(wrong.quantity)} and the expected differ.")
     if parting:
@@ -126,6 +132,13 @@ def _difference(finding: Finding) -> str:
         if parting.wrong and parting.iteration != wrong.case.inputs["iterations"]:
             lines.append(wording.comparison(parting.wrong))
     return "\n".join(lines)
+
+
+def _is_close(wrong: Mismatch) -> bool:
+    expected = wrong.expected.values[wrong.quantity]
+    return isinstance(expected, np.ndarray) and agrees(
+        wrong.actual, expected, _CLOSE_SHARE * np.abs(expected).max(initial=0)
+    )
 
 
 def _credit(finding: Finding, score: Score) -> str:

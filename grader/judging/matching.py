@@ -84,6 +84,17 @@ def explains(recipe: Recipe, evidence: Evidence, quantities: Sequence[str] = (),
     return decided is not None and len(decided) >= needed
 
 
+def varies(evidence: Evidence) -> bool:
+    """A constant answer follows from no departure, whichever happens to give it."""
+    seen = {
+        frozenset(value.ravel()[:100].tolist())
+        for _, answer in evidence
+        for value in answer.values()
+        if isinstance(value, np.ndarray)
+    }
+    return len(seen) > 1
+
+
 def _could_be_right(case: Case, answer: Answer, recipe: Recipe) -> bool:
     """Numbers that cannot be checked must at least be finite, and the weights as many as they should."""
     if not all(isinstance(value, np.ndarray) and np.isfinite(value).all() for value in answer.values()):

@@ -10,7 +10,7 @@ from grader.sandbox.loader_imports import Importer
 from grader.sandbox.loader_run import Runner
 from grader.sandbox.loader_skips import Losses
 from grader.sandbox.loader_state import State, home_of
-from grader.sandbox.program import Program, Skipped
+from grader.sandbox.program import Module, Program, Skipped
 from grader.sandbox.protocol import Frame
 
 MAX_REPORTED = 100
@@ -72,6 +72,18 @@ class Loader:
                 raise Unavailable("raised", loss.error, message, (frame,))
         hint = self._hint(path, names, vars(module) if module else {})
         raise Unavailable("missing", names[0], f"{path} does not define {names[0]}.{hint}")
+
+    def function(self, file: str, names: tuple[str, ...]) -> object:
+        """As `find`, for a name to call, which a variable of the driver code may have taken over."""
+        found = self.find(file, names)
+        if not callable(found):
+            path = self._entries.get(file, file)
+            statements = self._program.modules.get(path, Module(())).statements
+            lines = [each.line for each in statements if set(names).intersection(each.binds)]
+            if lines[1:]:
+                message = f"{names[0]} is no longer a function after this. Give the variable another name."
+                raise Unavailable("raised", "TypeError", message, (Frame(path, lines[-1], "<module>"),))
+        return found
 
     def explain(self, error: BaseException) -> Skipped | None:
         """The skipped statement that `error` stems from."""

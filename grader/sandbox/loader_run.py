@@ -1,21 +1,26 @@
 """Runs a file a statement at a time, so that one that fails costs only itself."""
 
+import builtins
 import marshal
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import accumulate
 from types import CodeType, ModuleType
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.sandbox.loader_budget import Steps
-from grader.sandbox.loader_skips import Losses
+from grader.sandbox.loader_skips import Losses, guarded_default
 from grader.sandbox.loader_state import State, global_generators, home_of
 from grader.sandbox.postponing import is_postponed, placeholder
-from grader.sandbox.program import Module, Program, Skipped, Statement
+from grader.sandbox.program import GUARDED_DEFAULT, Module, Program, Skipped, Statement
 from grader.sandbox.protocol import OutOfTime
 
 _WHOLE_FILE = Module((Statement(1, b"", "driver"),))
+_ONLY_HERE = (OSError, ImportError, EOFError)
 _GROWING = (list, dict, set, deque, bytearray)
 
 
@@ -92,6 +97,18 @@ class Runner:
             loss = self._losses.failed(path, statement, error, self._killed.get(step))
             self.skipped.append(loss.skipped)
             self._losses.forget(statement, namespace, before, loss)
+            # Only for what worked where the student ran it.
+            if statement.lenient and (loss.skipped.follows or isinstance(error, _ONLY_HERE)):
+                self._define_the_rest(step, path, statement, namespace)
+
+    def _define_the_rest(self, step: int, path: str, statement: Statement, namespace: dict[str, Any]) -> None:
+        vars(builtins)[GUARDED_DEFAULT] = guarded_default
+        with suppress(BaseException):
+            self._steps.enter((step, statement.kind))
+            exec(self._code(path, statement.lenient), namespace)
+            kept = f"{self.skipped[-1].cause.removesuffix('.')}. The rest of the definition was kept"
+            self.skipped[-1] = replace(self.skipped[-1], cause=kept)
+        self._steps.leave()
 
     def _execute(self, path: str, statement: Statement, code: CodeType, namespace: dict[str, Any]) -> None:
         self._running.append(statement)

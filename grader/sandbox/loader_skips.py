@@ -1,7 +1,7 @@
 """Takes away what a skipped statement would have set, and traces a later error back to that statement."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
@@ -122,6 +122,20 @@ class Losses:
             return any(str(vars(owner).get("__file__")).endswith(f"/{path}") for path in self._modules)
         home = owner.__module__ if isinstance(owner, type) else type(owner).__module__
         return home in (namespace.get("__name__"), "types", "argparse")
+
+
+class SkippedDefault:
+    """Stands for a default value that could not be computed. A call that needs it fails."""
+
+    def __bool__(self) -> bool:
+        raise TypeError("the line that gives this argument its default value was skipped")
+
+
+def guarded_default(compute: Callable[[], object]) -> object:
+    try:
+        return compute()
+    except Exception:
+        return SkippedDefault()
 
 
 def _line(error: BaseException, path: str, statement: Statement) -> int:

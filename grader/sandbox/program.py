@@ -9,6 +9,8 @@ from msgspec import Struct
 Kind = Literal["plain", "import", "setup", "driver"]
 # An assignment to `name[key]` or `name.key`. The key is None where it is not a plain word.
 Part = tuple[str, Literal["item", "attribute"], str | None]
+# The built-in through which `Statement.lenient` evaluates a default value.
+GUARDED_DEFAULT = "__guarded_default__"
 
 
 def package_of(module: str) -> str:
@@ -35,6 +37,8 @@ class Statement(Struct, frozen=True):
     error: str = ""
     # The same definition with its annotations left unevaluated, in case they name a missing package.
     unannotated: bytes = b""
+    # The same definition without the default values and class attributes that fail.
+    lenient: bytes = b""
     # For an import: the dotted name of what it asks for, such as "os.path" for `from os import path`.
     imports: str = ""
 

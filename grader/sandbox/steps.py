@@ -66,7 +66,7 @@ def perform(
                 setattr(owner, _first(step.names, dir(owner)), result)
         else:
             if step.owner is None:
-                result = loader.find(call.file, step.names)
+                result = (loader.function if step.action == "call" else loader.find)(call.file, step.names)
             else:
                 result = _attribute(_resolve(step.owner, known), step.names)
             if step.action == "call":

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.results import Verdict
-from grader.submission.magics import RUNS_BODY
+from grader.submission.magics import RUNS_BODY, uncommented
 from grader.submission.names import is_notebook
 
 MAX_CHARACTERS = 1 << 20
@@ -49,7 +49,7 @@ def read_cells(path: str, data: bytes) -> list[Cell]:
     if is_notebook(path) or (data.startswith(b"{") and b'"cell_type"' in data):
         return _notebook_cells(data)
     text = _tidy(_decode(data))
-    return [Cell(text, text)]
+    return [Cell(text, uncommented(text))]
 
 
 def _decode(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""The notebook commands that hold Python, as typed in a cell and as Jupyter exports them to a .py file."""
+"""The notebook commands that hold Python, as typed in a cell and as they are exported to a .py file."""
 
 import ast
 import re
@@ -14,6 +14,23 @@ _MEANINGS = (
     (re.compile(r"%run +(?:-i +)?(?:\./)?(\w+)(?:\.py)? *$"), r"from \1 import *"),
     (re.compile(r"%pylab\b.*"), "from pylab import *; import numpy, numpy as np, matplotlib.pyplot as plt"),
 )
+_DEFINED = re.compile(r"^(?:def|class) +(\w+)", re.M)
+_COMMENTED = re.compile(r"^# Commented out IPython magic.*\n# (%%.*)\n((?:#.*\n?)*)", re.M)
+
+
+def uncommented(text: str) -> str:
+    """Colab's export turns a whole cell into comments if it starts with a magic.
+
+    Such a cell is put back, on the same lines, if it defines something that the file otherwise lacks.
+    """
+    defined = set(_DEFINED.findall(text))
+
+    def restored(cell: re.Match[str]) -> str:
+        body = re.sub(r"(?m)^# ?", "", cell[2])
+        is_needed = RUNS_BODY.match(cell[1][:200]) and not defined.issuperset(_DEFINED.findall(body))
+        return f"\n\n{body}" if is_needed else cell[0]
+
+    return _COMMENTED.sub(restored, text)
 
 
 def meaning(line: str) -> str:

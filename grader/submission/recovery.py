@@ -15,6 +15,8 @@ from grader.submission.lines import Line, statement_lines
 from grader.submission.statements import COMPILE_ERRORS, NO_FILE
 
 _OTHER_LINE = re.compile(r" \(detected at line \d+\)| on line \d+")
+_FIELD = r"\{(?!\{)(?:[^{}]|\{[^{}]*\}){1,200}\}"
+_F_STRING = re.compile(rf"""\b[fF](["'])((?:(?!\1)[^{{\\]|\\.|\{{\{{|{_FIELD}){{1,500}})\1""")
 
 
 class Flaw(Struct, frozen=True):
@@ -55,6 +57,8 @@ class _Mender:
         found = blocks.split(starts, len(indent.expandtabs()))
         for block, stop in zip(found, [*(block[0].index for block in found[1:]), end], strict=False):
             error = self._error(block[0].index, stop, indent)
+            if error and not indent and self._requoted(block[0].index, stop):
+                continue
             if error and (indent or not self._untabbed(block[0].index, stop)):
                 self._mend_block(block, stop, indent, error)
 
@@ -85,6 +89,14 @@ class _Mender:
         if self._error(block[0].index, stop, ""):
             del self.flaws[known:]
             return False
+        return True
+
+    def _requoted(self, start: int, stop: int) -> bool:
+        """Spell the f-strings of Python 3.12 as older versions read them, if nothing else is wrong."""
+        lines = [_F_STRING.sub(_older_f_string, line) for line in self.lines[start:stop]]
+        if lines == self.lines[start:stop] or _compile_error("\n".join(lines)):
+            return False
+        self.lines[start:stop] = lines
         return True
 
     def _untabbed(self, start: int, stop: int) -> bool:
@@ -131,6 +143,12 @@ def _compile_error(text: str) -> tuple[int, str] | None:
     except COMPILE_ERRORS as error:
         return 1, str(error) if isinstance(error, ValueError) else "it is nested too deeply"
     return None
+
+
+def _older_f_string(string: re.Match[str]) -> str:
+    """Before 3.12 a field could hold neither the string's own quote nor a backslash."""
+    body = re.sub(_FIELD, lambda field: re.sub(r"""(["'])\\n\1""", "chr(10)", field[0]), string[2])
+    return f"f{3 * string[1]}{body}{3 * string[1]}"
 
 
 def _expand_indent(line: str, width: int) -> str:

@@ -14,6 +14,7 @@ from grader.sandbox.program import Module, Statement
 from grader.submission import magics, statements
 from grader.submission.blank import is_blank
 from grader.submission.cells import Cell, Unreadable, read_cells
+from grader.submission.fallbacks import FUNCTIONS
 from grader.submission.names import shown
 from grader.submission.statements import COMPILE_ERRORS, MOST_FINALLY, NO_FILE
 from grader.submission.upload import Refusal
@@ -163,7 +164,7 @@ def _compile(code: str, offset: int, lazy: bool) -> _Compiled:
 
 def _functions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Function]]:
     for node in body:
-        if isinstance(node, statements.FUNCTIONS):
+        if isinstance(node, FUNCTIONS):
             yield prefix + node.name, Function(node.lineno, node.end_lineno or node.lineno, is_blank(node))
         elif isinstance(node, ast.ClassDef) and not prefix:
             yield from _functions(node.body, node.name + ".")

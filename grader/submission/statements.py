@@ -7,6 +7,7 @@ import marshal
 from collections.abc import Iterable, Iterator
 
 from grader.sandbox.program import Kind, Part, Statement
+from grader.submission.fallbacks import FUNCTIONS, later_imports, lenient, one_name_each
 
 # Nesting that is too deep shows as any of these, depending on the version of Python.
 COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -15,7 +16,6 @@ NO_FILE = ""
 # The compiler takes exponential time on nested `finally` blocks. So many are harmless.
 MOST_FINALLY = 3
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return)
@@ -30,7 +30,7 @@ def compile_statements(body: Iterable[ast.stmt], *, lazy_annotations: bool) -> I
         # Compiled alone, any string would become the module's docstring.
         if isinstance(whole, ast.Pass) or (position and _is_constant(whole)):
             continue
-        for node in _one_name_each(whole):
+        for node in (*one_name_each(whole), *later_imports(whole)):
             yield _statement(node, flags)
 
 
@@ -79,7 +79,10 @@ def _statement(node: ast.stmt, flags: int) -> Statement:
         return Statement(node.lineno, code)
     if isinstance(node, _DEFINITIONS):
         fallback = _marshalled(node, _LAZY_ANNOTATIONS) if not flags and _is_annotated(node) else b""
-        return Statement(node.lineno, code, _kind(node), (node.name,), (node.name,), unannotated=fallback)
+        names, kind = (node.name,), _kind(node)
+        rest = lenient(node)
+        spared = _marshalled(rest, _LAZY_ANNOTATIONS) if rest else b""
+        return Statement(node.lineno, code, kind, names, names, unannotated=fallback, lenient=spared)
     inner = _in_module_scope(node)
     module = node.names[0].name if isinstance(node, ast.Import) else getattr(node, "module", None) or ""
     parts = tuple(filter(None, map(_part_set_by, inner)))
@@ -107,15 +110,6 @@ def _marshalled(node: ast.stmt, flags: int) -> bytes:
     return marshal.dumps(
         compile(ast.Module([node], []), NO_FILE, "exec", flags, dont_inherit=True, optimize=0)
     )
-
-
-def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
-    """`import a, b` as two statements, so that a missing `a` does not cost `b`."""
-    if isinstance(node, ast.Import):
-        return [ast.copy_location(ast.Import([alias]), node) for alias in node.names]
-    if isinstance(node, ast.ImportFrom):
-        return [ast.copy_location(ast.ImportFrom(node.module, [one], node.level), node) for one in node.names]
-    return [node]
 
 
 def _kind(node: ast.stmt) -> Kind:
@@ -176,12 +170,20 @@ def _name_set_by(node: ast.AST) -> str:
 def _defined(inner: list[ast.AST]) -> tuple[str, ...]:
     """The names that a statement defines, unlike the variables in `cost = cost(X, y, w)` or a loop."""
     names = [_name_set_by(node) for node in inner if isinstance(node, (*_DEFINITIONS, ast.alias))]
-    first = inner[0]
-    if isinstance(first, ast.Assign) and isinstance(target := first.targets[0], ast.Name):
-        calls = (node.func for node in ast.walk(first.value) if isinstance(node, ast.Call))
-        if not any(isinstance(called, ast.Name) and called.id == target.id for called in calls):
-            names.append(target.id)
+    match inner[0]:
+        case ast.Assign([ast.Name(name), *_], value) if _may_define(value, name):
+            names.append(name)
     return tuple(names)
+
+
+def _may_define(value: ast.expr, name: str) -> bool:
+    """Whether assigning this value could be meant to give `name` a function."""
+    calls = [node.func for node in ast.walk(value) if isinstance(node, ast.Call)]
+    if any(isinstance(called, ast.Name) and called.id == name for called in calls):
+        return False
+    if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
+        return getattr(value.func.value, "id", "") not in ("np", "numpy") or value.func.attr == "vectorize"
+    return not isinstance(value, ast.BinOp | ast.UnaryOp | ast.List | ast.ListComp)
 
 
 def _part_set_by(node: ast.AST) -> Part | None:

@@ -78,6 +78,19 @@ def test_a_twin_allows_a_little_more_rounding_than_its_case(sgd_lab, error, lost
     assert failed(sgd_lab.grade(CORRECT, rougher)) == lost
 
 
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("right(X, y, 0.0123, iterations)", "stays the same when alpha changes"),
+        ("right(X, y, alpha, iterations).round(4)", "Do you round"),
+        ("right(X, y, 0.0123, iterations), [1.0]", "Return only what the handout asks for"),
+    ],
+)
+def test_a_bug_without_a_name_still_gets_a_lead(sgd_lab, body, hint):
+    report = sgd_lab.grade(CORRECT, f"right = fit\ndef fit(X, y, alpha, iterations): return {body}")
+    assert hint in checks(report)["first_passes"].feedback and not report.mistakes
+
+
 def test_a_twin_tells_only_that_it_failed(sgd_lab):
     telling = """
     right = fit

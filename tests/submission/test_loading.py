@@ -113,6 +113,54 @@ def test_a_definition_that_fails_does_not_revive_a_draft(load):
     assert (outcome.status, outcome.name, outcome.frames[-1].line) == ("raised", "NameError", 2)
 
 
+def test_a_default_or_an_attribute_that_cannot_be_had_costs_only_itself(load):
+    loaded = load("""
+        RATE = float(input())
+        class fit:
+            rows = open("train.csv").read()
+            size = 3
+            def plot(self, style=open("style.txt"), width=size):
+                return self.size
+        def cost(*, verbose=RATE, scale=-2):
+            return scale
+        def predict(verbose=RATE):
+            return 1 if verbose else 2
+    """)
+    assert (loaded.value("fit", "plot"), loaded.value("cost"), loaded.lines) == (3, -2, [1, 2, 7, 9])
+    assert "The rest of the definition was kept" in loaded.skipped[1].cause
+    assert "default value was skipped" in loaded.outcome("predict").message
+
+
+def test_skipped_driver_code_does_not_take_a_function_with_it(load):
+    loaded = load("""
+        import numpy as np
+        def cost(): return 1
+        def fit(): return 2
+        X = np.loadtxt("missing.csv")
+        cost = 0.5 * X.sum()
+        fit = np.polyfit(X, X, 1)
+    """)
+    assert (loaded.value("cost"), loaded.value("fit")) == (1, 2)
+
+
+def test_a_variable_that_takes_a_functions_name_is_pointed_out(load):
+    outcome = load("def cost(): return 1\n\ncost = cost()").outcome("cost")
+    assert (outcome.status, outcome.frames[-1].line) == ("raised", 3)
+    assert "no longer a function" in outcome.message
+
+
+def test_a_missing_package_does_not_cost_the_later_imports_of_its_try(load):
+    loaded = load("""
+        try:
+            import absent_plots, numpy as np
+            from math import sqrt, pi
+        except ImportError:
+            pi = 3
+        def fit(): return [np.abs(-1.0), sqrt(4), pi]
+    """)
+    assert (loaded.value("fit"), loaded.lines) == ([1, 2, 3], [])
+
+
 def test_a_clean_file_means_what_it_means_under_import(load):
     text = '''
         """The docstring."""

@@ -141,6 +141,30 @@ def test_an_exported_notebook_keeps_the_python_in_its_magics(load):
     assert [frame.line for frame in loaded.outcome("cost").frames] == [2]
 
 
+def test_a_cell_that_colab_commented_out_is_restored(load):
+    loaded = load("""
+        # Commented out IPython magic to ensure Python compatibility.
+        # %%time
+        # def fit():
+        #
+        #     return 1 / 0
+
+        # Commented out IPython magic to ensure Python compatibility.
+        # %%time
+        # fit = 2
+    """)
+    assert [frame.line for frame in loaded.outcome("fit").frames] == [5]
+
+
+def test_f_strings_of_a_newer_python_are_read(load):
+    loaded = load(r"""
+        def fit():
+            found = {"w": 1.5}
+            return f"{{w}} = {found["w"]:.{2}f}, 'so'", f'{'\n'.join('ab')}\n'
+    """)
+    assert (loaded.value("fit"), loaded.lines) == (["{w} = 1.50, 'so'", "a\nb\n"], [])
+
+
 def test_a_command_in_a_python_file_is_skipped_and_named(load):
     loaded = load("%matplotlib inline\ndef fit():\n    return 1")
     assert loaded.value("fit") == 1 and loaded.lines == [1]

@@ -89,6 +89,9 @@ def _degree(lab: Conventions) -> Iterator[Departure]:
     yield off("a polynomial one degree too low", extra_degree=-1)
     yield off("a polynomial one degree too high", extra_degree=1)
     yield form("degree_ignored", "a straight line, whatever the degree", degree=1)
+    if lab.intercept == "first":
+        detail = "powers from the highest down, with the intercept last"
+        yield form("intercept_position", detail, company=2, descending=True, intercept="last")
     if lab.intercept == "none":
         yield off("a polynomial one degree too low", extra_degree=-1, intercept="first")
         yield off("powers that start at 0", intercept="first")

@@ -1,5 +1,6 @@
 """What the staff decided for single students: extensions and adjustments, each in a file of their own."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -18,7 +19,7 @@ from grader.tables import Table, fold, numbers
 # A sheet may show the usual date beside the new one.
 DUE = (
     *(f"{new} {title}" for new in ("new", "extended") for title in ("due", "due date", "date", "deadline")),
-    *("extended to", "extended until", "until", "extension", "due", "due date", "deadline"),
+    *("extended to", "extended until", "until", "due", "due date", "deadline", "extension"),
 )
 ASSIGNMENT = ("assignment", "assessment", "lab", "homework")
 DAYS = ("days", "extra days", "extension days")
@@ -78,13 +79,15 @@ def _read(path: Path, lab: str, titles: Sequence[str]) -> Table:
     )
     if column is None or len(named) < 2:
         return table
-    if fold(lab) not in named:
+    # "Lab 1 (regrade)" is this lab too, and "Lab 10" is not.
+    ours = {key for key in named if re.match(rf"{re.escape(fold(lab))}(?!\d)", key)}
+    if not ours:
         labs = listed(list(map(repr, named.values())))
         raise UserError(
             f"{path} has rows for {labs}, and the rubric's title is {lab!r}. "
             "Keep only this lab's rows, or call it by that title."
         )
-    kept = [i for i, row in enumerate(table.rows) if fold(row[column]) in (fold(lab), "")]
+    kept = [i for i, row in enumerate(table.rows) if not row[column] or fold(row[column]) in ours]
     return replace(table, rows=[table.rows[i] for i in kept], lines=[table.lines[i] for i in kept])
 
 
@@ -107,16 +110,16 @@ def _due_dates(table: Table, usual: datetime) -> list[datetime]:
         for column, hours in ((table.find(*DAYS), 24), (table.find(*HOURS), 1))
         if column is not None
     }
-    due = table.find(*DUE)
-    if due is None and not units:
-        due = table.column("due")
+    dues = [column for title in DUE if (column := table.find(title)) is not None]
+    if not dues and not units:
+        dues = [table.column("due")]
     zeroed = replace(table, rows=[[cell or "0" for cell in cells] for cells in table.rows])
     dates = []
     for row, (cells, amounts) in enumerate(zip(table.rows, numbers(zeroed, list(units)), strict=True)):
         hours = sum(amount * unit for amount, unit in zip(amounts, units.values(), strict=True))
         try:
-            if due is not None and cells[due]:
-                stated = read_time(cells[due], usual.tzinfo)
+            if written := next((cells[column] for column in dues if cells[column]), ""):
+                stated = read_time(written, usual.tzinfo)
                 if not hours or stated.date() != usual.date():
                     dates.append(stated)
                     continue

@@ -122,7 +122,7 @@ def with_members(seats: list[Seat], listed: Iterable[Student]) -> list[Seat]:
     """The platforms name a group's hand-in after the group. Its members take its place."""
     groups = defaultdict(list)
     for student in listed:
-        if student.group:
+        if name_key(student.group):
             groups[name_key(student.group)].append(student)
     # Folders named 1, 2, 3 are more likely people than groups.
     names = [

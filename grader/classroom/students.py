@@ -157,7 +157,9 @@ def _own_parts(ids: list[str]) -> list[str]:
     """Each id without the words that all begin or end with, as in lab1-akim and lab1-bli."""
     parts = [re.split(r"([-_ ]+)", each) for each in ids]
     start, end = (len(os.path.commonprefix([each[::step] for each in parts])) for step in (1, -1))  # noqa: RUF071
-    return ["".join(each[start : len(each) - end]) for each in parts]
+    own = ("".join(each[start : len(each) - end]) for each in parts)
+    # What is left of "Team 1" or "Team A" is nobody's id.
+    return [each if len(each) > 2 else "" for each in own]
 
 
 def _are_unalike(student: Student, other: Student) -> bool:

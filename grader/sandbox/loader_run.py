@@ -13,10 +13,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.sandbox.loader_budget import Steps
-from grader.sandbox.loader_skips import Losses, guarded_default
+from grader.sandbox.loader_skips import Losses, SkippedDefault
 from grader.sandbox.loader_state import State, global_generators, home_of
 from grader.sandbox.postponing import is_postponed, placeholder
-from grader.sandbox.program import GUARDED_DEFAULT, Module, Program, Skipped, Statement
+from grader.sandbox.program import SKIPPED_DEFAULT, Module, Program, Skipped, Statement
 from grader.sandbox.protocol import OutOfTime
 
 _WHOLE_FILE = Module((Statement(1, b"", "driver"),))
@@ -102,7 +102,7 @@ class Runner:
                 self._define_the_rest(step, path, statement, namespace)
 
     def _define_the_rest(self, step: int, path: str, statement: Statement, namespace: dict[str, Any]) -> None:
-        vars(builtins)[GUARDED_DEFAULT] = guarded_default
+        vars(builtins)[SKIPPED_DEFAULT] = SkippedDefault
         with suppress(BaseException):
             self._steps.enter((step, statement.kind))
             exec(self._code(path, statement.lenient), namespace)

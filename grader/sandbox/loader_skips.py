@@ -1,7 +1,7 @@
 """Takes away what a skipped statement would have set, and traces a later error back to that statement."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
@@ -129,13 +129,6 @@ class SkippedDefault:
 
     def __bool__(self) -> bool:
         raise TypeError("the line that gives this argument its default value was skipped")
-
-
-def guarded_default(compute: Callable[[], object]) -> object:
-    try:
-        return compute()
-    except Exception:
-        return SkippedDefault()
 
 
 def _line(error: BaseException, path: str, statement: Statement) -> int:

@@ -9,8 +9,8 @@ from msgspec import Struct
 Kind = Literal["plain", "import", "setup", "driver"]
 # An assignment to `name[key]` or `name.key`. The key is None where it is not a plain word.
 Part = tuple[str, Literal["item", "attribute"], str | None]
-# The built-in through which `Statement.lenient` evaluates a default value.
-GUARDED_DEFAULT = "__guarded_default__"
+# The built-in that gives `Statement.lenient` a stand-in for a default value.
+SKIPPED_DEFAULT = "__skipped_default__"
 
 
 def package_of(module: str) -> str:

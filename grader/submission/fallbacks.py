@@ -3,29 +3,37 @@
 import ast
 import copy
 
-from grader.sandbox.program import GUARDED_DEFAULT
+from grader.sandbox.program import SKIPPED_DEFAULT
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def lenient(node: ast.stmt) -> ast.stmt | None:
-    """A definition that survives a failing default value or class attribute. None if it has neither."""
+def lenient(node: ast.stmt) -> list[ast.stmt]:
+    """A definition that survives a failing default value or class attribute. Nothing if it has neither."""
+    ahead: list[ast.stmt] = []
+
+    def computed_ahead(default: ast.expr) -> ast.expr:
+        if isinstance(default, ast.Constant):
+            return default
+        name = f"__default{len(ahead)}__"
+        values = default, ast.Call(ast.Name(SKIPPED_DEFAULT, ast.Load()), [], [])
+        own, skipped = (
+            ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], x), default) for x in values
+        )
+        ahead.append(_attempted(own, instead=skipped))
+        return ast.copy_location(ast.Name(name, ast.Load()), default)
+
+    node = copy.copy(node)
     if isinstance(node, FUNCTIONS):
-        given = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-        if all(isinstance(each, ast.Constant) for each in given):
-            return None
-        function = copy.copy(node)
-        function.args = copy.copy(node.args)
-        function.args.defaults = list(map(_guarded, node.args.defaults))
-        function.args.kw_defaults = [each and _guarded(each) for each in node.args.kw_defaults]
-        return function
+        node.args = copy.copy(node.args)
+        node.args.defaults = list(map(computed_ahead, node.args.defaults))
+        node.args.kw_defaults = [each and computed_ahead(each) for each in node.args.kw_defaults]
+        return [*ahead, node] if ahead else []
     if isinstance(node, ast.ClassDef):
-        body = [_attempted(each) if _computes(each) else lenient(each) or each for each in node.body]
-        if body != node.body:
-            kind = copy.copy(node)
-            kind.body = body
-            return kind
-    return None
+        parts = [[_attempted(each)] if _computes(each) else lenient(each) for each in node.body]
+        node.body = [new for old, part in zip(node.body, parts, strict=True) for new in part or [old]]
+        return [node] if any(parts) else []
+    return []
 
 
 def later_imports(node: ast.stmt) -> list[ast.stmt]:
@@ -38,7 +46,9 @@ def later_imports(node: ast.stmt) -> list[ast.stmt]:
     for each in [one for whole in node.body for one in one_name_each(whole)][1:]:
         alias: ast.alias = vars(each)["names"][0]
         name = ast.Expr(ast.Name(alias.asname or alias.name.partition(".")[0], ast.Load()))
-        retried.append(_attempted(ast.copy_location(name, each), instead=_attempted(each)))
+        # A star could replace what the student has defined.
+        if alias.name != "*":
+            retried.append(_attempted(ast.copy_location(name, each), instead=_attempted(each)))
     return retried
 
 
@@ -53,12 +63,6 @@ def one_name_each(node: ast.stmt) -> list[ast.stmt]:
 
 def _computes(node: ast.stmt) -> bool:
     return isinstance(node, ast.Assign | ast.Expr) and not isinstance(node.value, ast.Constant)
-
-
-def _guarded(default: ast.expr) -> ast.expr:
-    thunk = ast.Lambda(ast.arguments([], [], None, [], [], None, []), default)
-    call = ast.Call(ast.Name(GUARDED_DEFAULT, ast.Load()), [thunk], [])
-    return ast.fix_missing_locations(ast.copy_location(call, default))
 
 
 def _attempted(node: ast.stmt, instead: ast.stmt | None = None) -> ast.stmt:

@@ -15,20 +15,21 @@ _MEANINGS = (
     (re.compile(r"%pylab\b.*"), "from pylab import *; import numpy, numpy as np, matplotlib.pyplot as plt"),
 )
 _DEFINED = re.compile(r"^(?:def|class) +(\w+)", re.M)
+_SET = re.compile(r"(?:^def |^class |^for |^(?=\w+ *[=,])|, (?=\w+ =))(\w+)", re.M)
 _COMMENTED = re.compile(r"^# Commented out IPython magic.*\n# (%%.*)\n((?:#.*\n?)*)", re.M)
 
 
 def uncommented(text: str) -> str:
     """Colab's export turns a whole cell into comments if it starts with a magic.
 
-    Such a cell is put back, on the same lines, if it defines something that the file otherwise lacks.
+    Such a cell is put back, on the same lines, if it adds definitions and replaces none.
     """
     defined = set(_DEFINED.findall(text))
 
     def restored(cell: re.Match[str]) -> str:
         body = re.sub(r"(?m)^# ?", "", cell[2])
-        is_needed = RUNS_BODY.match(cell[1][:200]) and not defined.issuperset(_DEFINED.findall(body))
-        return f"\n\n{body}" if is_needed else cell[0]
+        only_adds = _DEFINED.search(body) and defined.isdisjoint(_SET.findall(body))
+        return f"\n\n{body}" if only_adds and RUNS_BODY.match(cell[1][:200]) else cell[0]
 
     return _COMMENTED.sub(restored, text)
 
@@ -54,9 +55,10 @@ def with_exported(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 def _exported(node: ast.stmt) -> str:
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), kind), arguments)):
-            words = [str(getattr(each, "value", "")) for each in arguments]
+            words = [x.value for x in arguments if isinstance(x, ast.Constant) and isinstance(x.value, str)]
             if kind in ("run_line_magic", "magic"):
                 return meaning(f"%{' '.join(words)}")
-            if kind == "run_cell_magic" and RUNS_BODY.match(f"%%{' '.join(words[:2])}"[:200]):
-                return words[-1]
+            # What %%writefile saved is another file, which may be a draft.
+            if kind == "run_cell_magic" and words[2:] and RUNS_BODY.match(f"%%{words[0]}"):
+                return words[2]
     return ""

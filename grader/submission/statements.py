@@ -74,11 +74,11 @@ def imported_names(body: Iterable[ast.stmt]) -> Iterator[str]:
 
 
 def _statement(node: ast.stmt, flags: int) -> Statement:
-    code = _marshalled(node, flags)
+    code = _marshalled([node], flags)
     if is_main_guard(node):
         return Statement(node.lineno, code)
     if isinstance(node, _DEFINITIONS):
-        fallback = _marshalled(node, _LAZY_ANNOTATIONS) if not flags and _is_annotated(node) else b""
+        fallback = _marshalled([node], _LAZY_ANNOTATIONS) if not flags and _is_annotated(node) else b""
         names, kind = (node.name,), _kind(node)
         rest = lenient(node)
         spared = _marshalled(rest, _LAZY_ANNOTATIONS) if rest else b""
@@ -106,10 +106,8 @@ def _caught(node: ast.stmt) -> tuple[str, ...]:
     return tuple(each.id for kind in kinds for each in ast.walk(kind) if isinstance(each, ast.Name))
 
 
-def _marshalled(node: ast.stmt, flags: int) -> bytes:
-    return marshal.dumps(
-        compile(ast.Module([node], []), NO_FILE, "exec", flags, dont_inherit=True, optimize=0)
-    )
+def _marshalled(body: list[ast.stmt], flags: int) -> bytes:
+    return marshal.dumps(compile(ast.Module(body, []), NO_FILE, "exec", flags, dont_inherit=True, optimize=0))
 
 
 def _kind(node: ast.stmt) -> Kind:

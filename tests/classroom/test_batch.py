@@ -165,6 +165,12 @@ def test_each_member_of_a_blackboard_group_gets_its_grade(batch, tmp_path):
     assert scores(tmp_path / "out") == {"ann": ("8", "graded"), "bo": ("8", "graded"), "cy": ("10", "graded")}
 
 
+def test_a_dash_is_no_group(batch, tmp_path):
+    lay_out(tmp_path, {"class/1001/linreg.py": RIGHT, "roster.csv": "id,group\n1001,A\n1002,-\n"})
+    batch("--roster", "roster.csv")
+    assert scores(tmp_path / "out") == {"1001": ("10", "graded"), "1002": ("", "missing")}
+
+
 def test_somebody_who_did_not_submit_never_shares_an_id(batch, tmp_path):
     roster = "id,name,email\n101,Al Kim,a@x\n102,Bo Li,b@x\n103,Cy Fox,c@x\n"
     lay_out(tmp_path / "class", {"kimal_103_900_linreg.py": RIGHT, "libo_500_901_linreg.py": SLIP})

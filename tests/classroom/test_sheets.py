@@ -96,6 +96,8 @@ def test_a_column_or_a_scale_is_never_guessed(saved):
         "id,due,days\n7,2026-02-03,2\n",
         "id,assignment,days\n7,LAB1,2\n7,Lab 3,5\n99,Lab 3,1\n",
         "id,assignment,days\n7,The first,2\n",
+        "id,assignment,days\n7,Lab 1 (again),2\n7,Lab 10,5\n",
+        "id,due,new due date,extension\n7,2026-02-05 23:59,,approved\n",
     ],
 )
 def test_extensions(saved, text):

@@ -68,8 +68,9 @@ def test_numbers_of_two_kinds_that_coincide_pair_nobody():
 
 
 def test_what_all_folders_are_called_is_set_aside():
-    assert pair([Student("lab1-zm"), Student("lab1-8")], CLASS)[0] == {0: 0, 1: 1}
-    assert pair([Student("lee-zm"), Student("ann-8")], CLASS)[0] == {}
+    assert pair([Student("lab1-007"), Student("lab1-bli")], [*CLASS, Student("bli")])[0] == {0: 0, 1: 3}
+    assert pair([Student("lee-007"), Student("ann-8")], CLASS)[0] == {}
+    assert pair([Student("Team 8"), Student("Team 9")], CLASS)[0] == {}
 
 
 def test_an_email_overrules_a_mistyped_id():

@@ -120,7 +120,7 @@ def test_a_default_or_an_attribute_that_cannot_be_had_costs_only_itself(load):
             rows = open("train.csv").read()
             size = 3
             def plot(self, style=open("style.txt"), width=size):
-                return self.size
+                return width
         def cost(*, verbose=RATE, scale=-2):
             return scale
         def predict(verbose=RATE):
@@ -154,6 +154,7 @@ def test_a_missing_package_does_not_cost_the_later_imports_of_its_try(load):
         try:
             import absent_plots, numpy as np
             from math import sqrt, pi
+            from cmath import *
         except ImportError:
             pi = 3
         def fit(): return [np.abs(-1.0), sqrt(4), pi]

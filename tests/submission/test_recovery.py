@@ -149,10 +149,13 @@ def test_a_cell_that_colab_commented_out_is_restored(load):
         #
         #     return 1 / 0
 
+        def cost(): return 1
         # Commented out IPython magic to ensure Python compatibility.
         # %%time
-        # fit = 2
+        # def trial(): pass
+        # w, cost = 2, 3
     """)
+    assert loaded.value("cost") == 1
     assert [frame.line for frame in loaded.outcome("fit").frames] == [5]
 
 

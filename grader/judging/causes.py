@@ -30,7 +30,7 @@ class Detective:
     def __init__(self, lab: Lab, attempt: Attempt) -> None:
         self.lab, self.attempt = lab, attempt
         self._known: dict[tuple[str, str], Departure] = {}
-        self._unused: dict[str, str] = {}
+        self._tried_arguments: set[str] = set()
         self._probed: dict[str, Probed] = {}
 
     def investigate(self, finding: Finding, task: Task, readings: list[int]) -> None:
@@ -62,7 +62,7 @@ class Detective:
         if not found:
             if mistake := self._by_elimination(finding, case, probed.answers):
                 finding.mistakes = (Departure(mistake, "", usual=False),)
-            elif unused := self._unused_argument(task):
+            elif unused := self._unused_argument(task, finding.recipe):
                 finding.reason = f"Your answer stays the same when {unused} changes. Is that argument used?"
             return
         best = min(found, key=lambda each: (not each.complete, len(each.departures)))
@@ -133,19 +133,19 @@ class Detective:
             else ""
         )
 
-    def _unused_argument(self, task: Task) -> str:
-        """A step size or a penalty that has no effect, as when the function sets its own."""
-        if task.id not in self._unused:
-            self._unused[task.id] = ""
-            for probe, answer in self._probe(task).answers[:1]:
-                names = [name for name in ("alpha", "lam") if name in task.forms]
-                others = self.attempt.answers(
-                    [probe.varied(**{name: probe.inputs[name] / 2}) for name in names]
-                )
-                same = [are_identical(answer, other) for _, other in others]
-                if len(same) == len(names) and any(same) and matching.varies(self._probe(task).answers):
-                    self._unused[task.id] = names[same.index(True)]
-        return self._unused[task.id]
+    def _unused_argument(self, task: Task, recipe: Recipe) -> str:
+        """A step size or a penalty that should have an effect and has none. It is told once for a task."""
+        probed = self._probe(task).answers
+        if task.id in self._tried_arguments or not matching.varies(probed):
+            return ""
+        self._tried_arguments.add(task.id)
+        probe, answer = probed[0]
+        for name in (name for name in ("alpha", "lam") if name in task.forms):
+            for other, again in self.attempt.answers([probe.varied(**{name: probe.inputs[name] / 2})]):
+                right = (expected.plain(each, recipe).values for each in (probe, other))
+                if are_identical(answer, again) and not are_identical(*right):
+                    return name
+        return ""
 
     def _probe(self, task: Task) -> "Probed":
         # A right submission is graded without loading any of this.

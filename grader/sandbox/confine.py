@@ -9,6 +9,7 @@ import struct
 from array import array
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import accumulate
 
 import landlock
 from landlock import FSAccess
@@ -137,10 +138,8 @@ def _capabilities() -> int:
 
 
 def _are_public(folders: Collection[str]) -> bool:
-    from pathlib import Path
-
-    passed = {each for folder in folders for each in (Path(folder), *Path(folder).parents)}
-    return all(each.stat().st_mode & stat.S_IXOTH for each in passed)
+    passed = {each for folder in folders for each in accumulate(folder.split("/"), "{}/{}".format)}
+    return all(os.stat(each or "/").st_mode & stat.S_IXOTH for each in passed)
 
 
 def _change_user() -> None:

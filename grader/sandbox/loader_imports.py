@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
-from os.path import abspath
+from os.path import abspath, basename, splitext
 from types import ModuleType
 
 from grader.sandbox.program import Program
@@ -48,9 +48,8 @@ class Importer:
         for path in self._entries:
             if path not in self._modules:
                 aliases = (name for name, target in self._program.aliases.items() if target == path)
-                self._import(
-                    next(aliases, path.rpartition("/")[2].rpartition(".")[0]).replace(".", "_"), path
-                )
+                stem = splitext(basename(path))[0]
+                self._import(next(aliases, stem).replace(".", "_"), path)
 
     def import_remaining(self) -> None:
         """Load the files that functions import when they are called, while loading still has its budget."""

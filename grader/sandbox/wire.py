@@ -190,7 +190,7 @@ def peek_layers(lease: socket.socket) -> tuple[Layer, ...]:
 def _read(channel: int, size: int) -> bytearray:
     data = bytearray()
     while len(data) < size:
-        more = os.read(channel, size - len(data))
+        more = os.read(channel, min(size - len(data), 1 << 20))
         if not more:
             raise EOFError
         data += more

@@ -192,10 +192,9 @@ class Worker:
 
     def _bounded(self, outcome: Outcome, unpacker: Unpacker, call: Call) -> Outcome:
         """The outcome with its arrays rebuilt, and with nothing in it that the call could not have given."""
-        reported = call.reported
-        if not reported.issuperset(outcome.values):
+        if not call.reported.issuperset(outcome.values):
             raise wire.Garbled
-        if outcome.status == "returned" and len(outcome.values) < len(reported):
+        if outcome.status == "returned" and len(outcome.values) < len(call.reported):
             raise wire.Garbled
         return Outcome(
             outcome.status,

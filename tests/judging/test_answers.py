@@ -88,7 +88,7 @@ def test_a_twin_allows_a_little_more_rounding_than_its_case(sgd_lab, error, lost
 )
 def test_a_bug_without_a_name_still_gets_a_lead(sgd_lab, body, hint):
     report = sgd_lab.grade(CORRECT, f"right = fit\ndef fit(X, y, alpha, iterations): return {body}")
-    assert hint in checks(report)["first_passes"].feedback and not report.mistakes
+    assert hint in checks(report)["toy"].feedback and not report.mistakes
 
 
 def test_a_twin_tells_only_that_it_failed(sgd_lab):

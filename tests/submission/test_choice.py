@@ -70,6 +70,12 @@ def test_two_real_candidates_are_both_named(submit, names):
     assert all(name in submission.absent["linreg.py"][1] for name in names)
 
 
+def test_another_version_under_another_name_is_mentioned(submit):
+    assert submit({"linreg.py": WORK, "linreg_fixed.py": OTHER}).notes == (
+        "Used linreg.py, not linreg_fixed.py.",
+    )
+
+
 def test_a_broken_file_is_not_passed_over_for_a_draft(submit):
     assert graded(submit({"linreg.py": WORK.replace("):", ")"), "draft.py": OTHER})) == "linreg.py"
     assert "linreg.ipynb" in submit({"linreg.ipynb": "{", "draft.py": OTHER}).notes[-1]

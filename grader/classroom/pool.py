@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 # How many jobs may be without a turn at once. Each holds its memory.
 _MOST_ASIDE = 8
+_COLLECT_AFTER = 700
 
 
 class Pool(Generic[Label, Job, Result]):
@@ -94,6 +95,8 @@ class Pool(Generic[Label, Job, Result]):
     def _serve(self, ours: Connection, pipe: Connection) -> None:
         # Ctrl-C is for the parent to act on. With its ends closed here, its death is an end of file.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # The command collects seldom, but a job's garbage can hold a whole submission.
+        gc.set_threshold(_COLLECT_AFTER)
         for inherited in (ours, *self._processes):
             inherited.close()
         with suppress(EOFError, ConnectionError):

@@ -152,17 +152,17 @@ class Detective:
         from grader.judging.diagnosis import Probed
 
         if task.id not in self._probed:
-            start = functools.cache(lambda: self._start(task))
+            # Not a method: a cycle would keep the student's files in memory until the next collection.
+            start = functools.cache(functools.partial(_start, self.lab, self.attempt, task))
             self._probed[task.id] = Probed(self.attempt.answers(self.lab.probes(task)), start, {})
         return self._probed[task.id]
 
-    def _start(self, task: Task) -> Departure | None:
-        """The student's own starting weights, read off runs of no iterations."""
-        by_width = {
-            len(expected.model(each, Recipe(task.readings[0])).w): each for each in self.lab.probes(task)
-        }
-        answers = self.attempt.answers([trace.shortened(each, 0) for each in by_width.values()])
-        return free_numbers.start([answer for _, answer in answers])
+
+def _start(lab: Lab, attempt: Attempt, task: Task) -> Departure | None:
+    """The student's own starting weights, read off runs of no iterations."""
+    by_width = {len(expected.model(each, Recipe(task.readings[0])).w): each for each in lab.probes(task)}
+    answers = attempt.answers([trace.shortened(each, 0) for each in by_width.values()])
+    return free_numbers.start([answer for _, answer in answers])
 
 
 def _broadcast(case: Case, answer: dict[str, object], quantity: str, recipe: Recipe) -> bool:

@@ -188,10 +188,10 @@ def peek_layers(lease: socket.socket) -> tuple[Layer, ...]:
 
 
 def _read(channel: int, size: int) -> bytearray:
-    data = bytearray()
-    while len(data) < size:
-        more = os.read(channel, min(size - len(data), 1 << 20))
-        if not more:
+    data = bytearray(size)
+    room = memoryview(data)
+    while room:
+        if not (count := os.readv(channel, [room])):
             raise EOFError
-        data += more
+        room = room[count:]
     return data

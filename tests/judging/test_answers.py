@@ -1,7 +1,13 @@
 """What counts as the right numbers, and what a student reads when they are not."""
 
+import gc
+import sys
+
 import pytest
 from labs import CORRECT, checks, failed
+
+from grader import engine
+from grader.submission.upload import Upload
 
 NORMAL = {"normal", "normal_hidden"}
 FIT = {"toy", "first_passes", "inputs_unchanged", "fit_hidden", "fit_long"}
@@ -186,3 +192,17 @@ def test_the_rubric_sets_how_much_is_told(lab, level, shown, withheld):
     text = report.advice + report.checks[0].feedback
     assert [each for each in shown + withheld if each in text] == shown
     assert report.score == 0.5
+
+
+def test_a_graded_submission_is_freed_at_once(sgd_lab):
+    data = bytes(bytearray(100))
+    wrong = CORRECT + "\nright = fit\ndef fit(X, y, alpha, iterations): return right(X, y, 0.3, iterations)"
+    held = sys.getrefcount(data)
+    gc.disable()
+    try:
+        report = engine.grade(
+            sgd_lab.lab, Upload({"linreg.py": wrong.encode(), "a.csv": data}), sgd_lab.sandbox
+        )
+        assert failed(report) and sys.getrefcount(data) == held
+    finally:
+        gc.enable()

@@ -52,6 +52,10 @@ class Table(Struct, frozen=True):
                 return found[0]
         return None
 
+    def find_each(self, *names: str) -> list[int]:
+        """The column of each of these names that occurs, in their order."""
+        return [column for name in names if (column := self.find(name)) is not None]
+
     def column(self, *names: str) -> int:
         """As `find`, for a column that must be there."""
         found = self.find(*names)

@@ -96,7 +96,7 @@ def run(request: Request, sandbox: Callable[[], "Sandbox"], trusted: bool, progr
     reused = sum(each.reused for each in graded.values())
     ran = sum(each.report is not None for each in graded.values()) - reused
     written = [name for name in index.outputs if "/" not in name]
-    column = course.gradebook.table.header[course.gradebook.column] if course.gradebook else ""
+    column = course.gradebook.title if course.gradebook else ""
     return Summary(
         download.layout,
         sheets,

@@ -74,10 +74,10 @@ def _read(path: Path, lab: str, titles: Sequence[str]) -> Table:
     """Of a sheet for the whole course, only the rows for the lab with this title."""
     table = read_sheet(path, (*titles, *ASSIGNMENT))
     column = table.find(*ASSIGNMENT)
-    named = (
-        {fold(row[column]): row[column] for row in table.rows if row[column]} if column is not None else {}
-    )
-    if column is None or len(named) < 2:
+    if column is None:
+        return table
+    named = {fold(row[column]): row[column] for row in table.rows if row[column]}
+    if len(named) < 2:
         return table
     # "Lab 1 (regrade)" is this lab too, and "Lab 10" is not.
     ours = {key for key in named if re.match(rf"{re.escape(fold(lab))}(?!\d)", key)}
@@ -93,9 +93,7 @@ def _read(path: Path, lab: str, titles: Sequence[str]) -> Table:
 
 def _who(table: Table) -> list[list[str]]:
     """For each row, what it says of the student, from the surest: an id, an email and a name."""
-    kinds = [
-        [i for title in titles if (i := table.find(title)) is not None] for titles in (IDS, EMAILS, NAMES)
-    ]
+    kinds = [table.find_each(*titles) for titles in (IDS, EMAILS, NAMES)]
     kinds = kinds if any(kinds) else [[table.column("student")]]
     found = [[each for kind in kinds for each in [row[i] for i in kind if row[i]][:1]] for row in table.rows]
     if [] in found:
@@ -110,7 +108,7 @@ def _due_dates(table: Table, usual: datetime) -> list[datetime]:
         for column, hours in ((table.find(*DAYS), 24), (table.find(*HOURS), 1))
         if column is not None
     }
-    dues = [column for title in DUE if (column := table.find(title)) is not None]
+    dues = table.find_each(*DUE)
     if not dues and not units:
         dues = [table.column("due")]
     zeroed = replace(table, rows=[[cell or "0" for cell in cells] for cells in table.rows])

@@ -34,6 +34,10 @@ class Gradebook(Struct, frozen=True):
     late: frozenset[int] = frozenset()
 
     @property
+    def title(self) -> str:
+        return self.table.header[self.column]
+
+    @property
     def maximum(self) -> float | None:
         try:
             return float(self.worth.replace(",", ".")) if self.worth else None
@@ -107,7 +111,7 @@ def scale_factor(book: Gradebook, max_score: float, scale: bool | None) -> float
         return 1.0
     if scale is None:
         raise UserError(
-            f"{book.table.name}: {book.table.header[book.column]!r} is out of {points(book.maximum)}, but "
+            f"{book.table.name}: {book.title!r} is out of {points(book.maximum)}, but "
             f"the rubric is out of {points(max_score)}. Add --scale to convert the scores, or --no-scale to "
             "write them as they are."
         )
@@ -118,7 +122,7 @@ def overwriting(book: Gradebook, rows: Iterable[int | None]) -> list[str]:
     """A notice if these rows hold grades already, as they do when the column is another assignment's."""
     cells = (book.table.rows[row][book.column] for row in rows if row is not None)
     count = sum(bool(AMOUNT.fullmatch(cell)) for cell in cells)
-    where = f"The column {book.table.header[book.column]!r} of {book.table.name}"
+    where = f"The column {book.title!r} of {book.table.name}"
     return [f"{where} has a grade for {count:,} who submitted. The filled copy replaces these."] * bool(count)
 
 

@@ -62,7 +62,7 @@ def read_sheet(path: Path, wanted: Sequence[str] = ()) -> Table:
 
 def listed_students(table: Table) -> dict[int, Student]:
     """By row, leaving out repeats and rows that are nobody, such as Canvas's Points Possible."""
-    ids = [column for title in IDS if (column := table.find(title)) is not None]
+    ids = table.find_each(*IDS)
     columns = [table.find(*titles) for titles in (EMAILS, NAMES, GIVEN, FAMILY, GROUPS)]
     if not ids and all(column is None for column in columns[:-1]):
         raise UserError(

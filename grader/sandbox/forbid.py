@@ -9,6 +9,7 @@ from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from grader.sandbox.frames import stack
+from grader.sandbox.program import package_of
 from grader.sandbox.protocol import Frame
 from grader.sandbox.steps import perform
 
@@ -36,7 +37,7 @@ class Watch:
         self.wrap_loaded(everywhere=True)
 
     def concerns(self, module: str) -> bool:
-        return any(name.partition(".")[0] == module.partition(".")[0] for name in self._names)
+        return any(package_of(name) == package_of(module) for name in self._names)
 
     def wrap_loaded(self, everywhere: bool = False) -> None:
         """Wrap what was imported since last time, in its own package or in every module that holds it."""
@@ -138,7 +139,7 @@ def _replace(wrappers: Mapping[int, _Wrapper], modules: Iterable[object]) -> Non
 
 def _offered(module: ModuleType, title: str) -> list[str]:
     """A module's public functions and classes, without those that it merely imports from other packages."""
-    package = title.partition(".")[0]
+    package = package_of(title)
     declared = vars(module).get("__all__")
     return [
         attribute

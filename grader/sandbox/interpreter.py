@@ -17,6 +17,7 @@ import numpy as np
 from grader.sandbox.finder import Finder
 from grader.sandbox.forbid import Watch
 from grader.sandbox.library import PRIVATE, Library
+from grader.sandbox.program import package_of
 from grader.sandbox.restraint import Restraint
 from grader.sandbox.seeding import Seeds
 from grader.sandbox.wire import LAST_WORDS, Layer, Rules
@@ -46,7 +47,7 @@ class Interpreter:
         site.setquit()
         sys.argv[:] = [""]
         sys.path[:] = library.python
-        for name in [name for name in sys.modules if name.partition(".")[0] in PRIVATE]:
+        for name in [name for name in sys.modules if package_of(name) in PRIVATE]:
             del sys.modules[name]
         self.finder.install()
         gc.enable()

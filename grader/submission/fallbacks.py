@@ -6,6 +6,7 @@ import copy
 from grader.sandbox.program import SKIPPED_DEFAULT
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def lenient(node: ast.stmt) -> list[ast.stmt]:
@@ -38,9 +39,7 @@ def lenient(node: ast.stmt) -> list[ast.stmt]:
 
 def later_imports(node: ast.stmt) -> list[ast.stmt]:
     """Each import of a `try` that holds only imports, for where an earlier one is missing here."""
-    if not isinstance(node, ast.Try) or not all(
-        isinstance(x, ast.Import | ast.ImportFrom) for x in node.body
-    ):
+    if not isinstance(node, ast.Try) or not all(isinstance(each, IMPORTS) for each in node.body):
         return []
     retried: list[ast.stmt] = []
     for each in [one for whole in node.body for one in one_name_each(whole)][1:]:

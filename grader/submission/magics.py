@@ -24,6 +24,8 @@ def uncommented(text: str) -> str:
 
     Such a cell is put back, on the same lines, if it adds definitions and replaces none.
     """
+    if not _COMMENTED.search(text):
+        return text
     defined = set(_DEFINED.findall(text))
 
     def restored(cell: re.Match[str]) -> str:

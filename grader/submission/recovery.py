@@ -56,10 +56,9 @@ class _Mender:
         """Mend the statements of a file, or with an indent those of a class."""
         found = blocks.split(starts, len(indent.expandtabs()))
         for block, stop in zip(found, [*(block[0].index for block in found[1:]), end], strict=False):
-            error = self._error(block[0].index, stop, indent)
-            if error and not indent and self._requoted(block[0].index, stop):
-                continue
-            if error and (indent or not self._untabbed(block[0].index, stop)):
+            start = block[0].index
+            error = self._error(start, stop, indent)
+            if error and (indent or not (self._requoted(start, stop) or self._untabbed(start, stop))):
                 self._mend_block(block, stop, indent, error)
 
     def _mend_block(self, block: Block, stop: int, indent: str, error: tuple[int, str]) -> None:

@@ -7,7 +7,7 @@ import marshal
 from collections.abc import Iterable, Iterator
 
 from grader.sandbox.program import Kind, Part, Statement
-from grader.submission.fallbacks import FUNCTIONS, later_imports, lenient, one_name_each
+from grader.submission.fallbacks import FUNCTIONS, IMPORTS, later_imports, lenient, one_name_each
 
 # Nesting that is too deep shows as any of these, depending on the version of Python.
 COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -17,7 +17,6 @@ NO_FILE = ""
 MOST_FINALLY = 3
 
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Return)
 _OWN_SCOPE = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _INERT = (ast.Constant, ast.Name, ast.Tuple, ast.List, ast.Dict, ast.UnaryOp, ast.unaryop, ast.expr_context)
@@ -113,7 +112,7 @@ def _marshalled(body: list[ast.stmt], flags: int) -> bytes:
 def _kind(node: ast.stmt) -> Kind:
     if _is_plain(node):
         return "plain"
-    if isinstance(node, _IMPORTS) or (isinstance(node, ast.Try) and isinstance(node.body[0], _IMPORTS)):
+    if isinstance(node, IMPORTS) or (isinstance(node, ast.Try) and isinstance(node.body[0], IMPORTS)):
         return "import"
     return "setup" if isinstance(node, (*_DEFINITIONS, ast.Assign, ast.AnnAssign)) else "driver"
 
